@@ -1,0 +1,1 @@
+//! An OpenCL client driver for millrace cards.

@@ -1,0 +1,1 @@
+//! Kernel SVMs and mutual information on CPUs and FPGA pipelines.

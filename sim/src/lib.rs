@@ -1,0 +1,1 @@
+//! The millrace card, simulated cycle by cycle.
