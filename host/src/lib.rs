@@ -1,1 +1,10 @@
 //! Kernel SVMs and mutual information on CPUs and FPGA pipelines.
+//!
+//! Algorithms are written against a [`device::Device`], which works on borrowed [`data`].
+//! The library neither prints nor exits.
+
+pub mod data;
+pub mod device;
+mod error;
+
+pub use error::{Error, Result};

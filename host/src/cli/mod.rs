@@ -1,0 +1,69 @@
+//! The command line: its grammar, and the way from arguments to an exit status.
+
+mod device;
+mod run;
+
+use std::io::ErrorKind;
+use std::num::NonZeroU16;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Args, Parser, Subcommand};
+use millrace::{Error, Result};
+
+use run::Run;
+
+/// Kernel SVMs and mutual information on CPUs and FPGA pipelines.
+#[derive(Parser)]
+#[command(name = "millrace", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    #[command(flatten)]
+    options: Options,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Options that follow any subcommand.
+#[derive(Args)]
+#[command(next_help_heading = "Options of every command")]
+struct Options {
+    #[command(flatten)]
+    device: device::DeviceOptions,
+    /// Threads to work on [default: all cores]
+    #[arg(long, global = true, value_name = "N")]
+    threads: Option<NonZeroU16>,
+    /// Seed of whatever is drawn at random
+    #[arg(long, global = true, value_name = "N", default_value_t = 1)]
+    seed: u64,
+    /// Write the run's device, times and card counters as JSON
+    #[arg(long, global = true, value_name = "FILE")]
+    report: Option<PathBuf>,
+}
+
+pub fn main() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(message) => {
+            // LIBSVM's tools exit with 1 on any error, and scripts test for that.
+            let failed = message.print().is_err() || message.use_stderr();
+            return ExitCode::from(u8::from(failed));
+        }
+    };
+    match execute(cli) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::FAILURE,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn execute(Cli { command, options }: Cli) -> Result<()> {
+    let mut run = Run::start(options)?;
+    match command {}
+    run.finish()
+}

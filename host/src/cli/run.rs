@@ -1,0 +1,103 @@
+//! One run of a command: its threads, its device, its clock and its report.
+
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+use std::time::Instant;
+
+use millrace::data::output;
+use millrace::device::{Counters, Device};
+use millrace::{Error, Result};
+use serde::Serialize;
+
+use super::Options;
+
+/// Past this many, starting the threads is all that a run would do.
+const MOST_THREADS: usize = 4096;
+
+#[derive(Default, Serialize)]
+struct Seconds {
+    read: f64,
+    compute: f64,
+    write: f64,
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    device: Option<String>,
+    seconds: &'a Seconds,
+    #[serde(flatten)]
+    counters: Option<Counters>,
+}
+
+/// A command does its work inside [`Self::read`], [`Self::compute`] and [`Self::write`], so that
+/// the report accounts for all of its time.
+pub struct Run {
+    pub options: Options,
+    device: Option<Box<dyn Device>>,
+    seconds: Seconds,
+}
+
+impl Run {
+    pub fn start(options: Options) -> Result<Self> {
+        if let Some(path) = &options.report {
+            output::check(path)?;
+        }
+        if let Some(threads) = options.threads.map(|threads| usize::from(threads.get())) {
+            let refuse = |cause: String| Error::Invalid(format!("--threads {threads}: {cause}"));
+            if threads > MOST_THREADS {
+                return Err(refuse(format!("the limit is {MOST_THREADS}")));
+            }
+            rayon::ThreadPoolBuilder::new()
+                .num_threads(threads)
+                .build_global()
+                .map_err(|error| refuse(error.to_string()))?;
+        }
+        Ok(Self { options, device: None, seconds: Seconds::default() })
+    }
+
+    /// Parses input.
+    pub fn read<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        timed(&mut self.seconds.read, work)
+    }
+
+    /// Works on the chosen device, which is opened at the first call.
+    pub fn compute<T>(&mut self, work: impl FnOnce(&dyn Device) -> Result<T>) -> Result<T> {
+        timed(&mut self.seconds.compute, || match &self.device {
+            Some(device) => work(device.as_ref()),
+            None => work(&**self.device.insert(self.options.device.open()?)),
+        })
+    }
+
+    /// Writes output files.
+    pub fn write<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        timed(&mut self.seconds.write, work)
+    }
+
+    /// Writes to standard output, which `println!` would do with a panic if it were closed.
+    pub fn print(&mut self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+        self.write(|| {
+            let mut out = BufWriter::new(io::stdout().lock());
+            fill(&mut out).and_then(|()| out.flush()).map_err(Error::io(Path::new("standard output")))
+        })
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let Some(path) = &self.options.report else { return Ok(()) };
+        let report = Report {
+            device: self.device.as_ref().map(|device| device.name()),
+            seconds: &self.seconds,
+            counters: self.device.as_ref().map_or(Ok(None), |device| device.counters())?,
+        };
+        output::write(path, |out| {
+            serde_json::to_writer_pretty(&mut *out, &report)?;
+            writeln!(out)
+        })
+    }
+}
+
+fn timed<T>(total: &mut f64, work: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let result = work();
+    *total += start.elapsed().as_secs_f64();
+    result
+}

@@ -1,0 +1,14 @@
+//! Data in memory and in files.
+//!
+//! [`Rows`] borrows a data set as the user has it. A [`Frame`] fixes how its features become the
+//! columns that devices see, and [`Points`] are rows seen through a frame.
+
+mod frame;
+pub mod output;
+mod points;
+mod rows;
+
+pub use frame::{Frame, Origin};
+pub(crate) use points::for_each_difference;
+pub use points::{NonZeros, Points, Selection};
+pub use rows::{Csr, Rows, SparseRows};

@@ -1,0 +1,86 @@
+//! Output files that appear whole or not at all.
+
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use tempfile::NamedTempFile;
+
+use crate::{Error, Result};
+
+/// Fails if [`write()`] could not start on `path`, so that a long job can find that out first.
+pub fn check(path: &Path) -> Result<()> {
+    stage(path).map(drop).map_err(Error::io(path))
+}
+
+/// Replaces the file at `path` with what `fill` writes, in one step and only if all went well. A
+/// pipe or a device, such as `/dev/stdout`, is written in place.
+pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let buffered = |file: &File| {
+        let mut writer = BufWriter::new(file);
+        fill(&mut writer)?;
+        writer.flush()
+    };
+    let written = stage(path).and_then(|staged| match staged {
+        Some((temporary, target)) => {
+            buffered(temporary.as_file())?;
+            temporary.persist(target).map(drop).map_err(|failure| failure.error)
+        }
+        None => buffered(&File::options().append(true).open(path)?),
+    });
+    written.map_err(Error::io(path))
+}
+
+/// A temporary file beside the one that `path` leads to, and that one; none for a stream.
+fn stage(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
+    let existing = fs::metadata(path).ok();
+    let names_a_descriptor =
+        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|root| path.starts_with(root));
+    let target = match &existing {
+        Some(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
+        Some(found) if !found.is_file() || names_a_descriptor => return Ok(None),
+        Some(_) => fs::canonicalize(path)?,
+        None => std::path::absolute(path)?,
+    };
+    let folder = target.parent().unwrap_or(&target);
+    // Made like any new file, so that it takes the user's default permissions.
+    let temporary = tempfile::Builder::new().prefix(".millrace").make_in(folder, |path| File::create_new(path))?;
+    if let Some(found) = existing {
+        temporary.as_file().set_permissions(found.permissions())?;
+    }
+    Ok(Some((temporary, target)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_failed_write_leaves_the_earlier_file_and_nothing_else() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("out");
+        write(&path, |out| out.write_all(b"first")).unwrap();
+        let failure = write(&path, |out| {
+            out.write_all(&[b'x'; 100_000])?;
+            Err(io::ErrorKind::StorageFull.into())
+        });
+        assert!(failure.unwrap_err().to_string().starts_with(path.to_str().unwrap()));
+        assert_eq!(fs::read(&path).unwrap(), b"first");
+        assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_link_stays_a_link_and_a_private_file_stays_private() {
+        use std::os::unix::fs::{PermissionsExt, symlink};
+        let folder = tempfile::tempdir().unwrap();
+        let (file, link) = (folder.path().join("file"), folder.path().join("link"));
+        fs::write(&file, "old").unwrap();
+        fs::set_permissions(&file, fs::Permissions::from_mode(0o600)).unwrap();
+        symlink(&file, &link).unwrap();
+        write(&link, |out| out.write_all(b"new")).unwrap();
+        assert!(link.is_symlink());
+        assert_eq!(fs::read(&file).unwrap(), b"new");
+        assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);
+    }
+}

@@ -1,0 +1,171 @@
+//! Rows as devices see them: numbered and shifted by a frame, with their norms. Nothing is copied.
+
+use rayon::prelude::*;
+
+use super::{Frame, Rows};
+use crate::{Error, Result};
+
+/// Values that make a task worth handing to another thread.
+const TASK_VALUES: usize = 1 << 16;
+
+/// The largest squared norm accepted: sums of a few of them must stay finite.
+const LARGEST_NORM: f64 = 1e300;
+
+/// Reusable space into which [`Points`] reads a row.
+#[derive(Default)]
+pub struct NonZeros {
+    columns: Vec<u32>,
+    values: Vec<f64>,
+    merged_columns: Vec<u32>,
+    merged_values: Vec<f64>,
+}
+
+/// A data set in a [`Frame`].
+#[derive(Debug)]
+pub struct Points<'a> {
+    rows: Rows<'a>,
+    frame: &'a Frame,
+    norms: Vec<f64>,
+    non_zeros: usize,
+    longest_row: usize,
+    largest_norm: f64,
+}
+
+/// Some rows of a data set, in a given order. A row may occur more than once.
+#[derive(Clone, Copy, Debug)]
+pub struct Selection<'a> {
+    /// The data set.
+    pub points: &'a Points<'a>,
+    /// The rows chosen from it.
+    pub rows: &'a [u32],
+}
+
+impl<'a> Points<'a> {
+    /// Sees `rows`, which must be among the sets that `frame` was made from, through it. Fails on
+    /// a value that is not finite, or so large that its square is not.
+    pub fn new(rows: Rows<'a>, frame: &'a Frame) -> Result<Self> {
+        let mut points = Self { rows, frame, norms: Vec::new(), non_zeros: 0, longest_row: 0, largest_norm: 0.0 };
+        let (norms, lengths): (Vec<f64>, Vec<usize>) = (0..rows.len() as u32)
+            .into_par_iter()
+            .with_min_len(1 + TASK_VALUES * rows.len() / (1 + rows.stored() + rows.len()))
+            .map_init(NonZeros::default, |space, row| {
+                let values = points.non_zeros(row, space).1;
+                (sum_of_squares(values), values.len())
+            })
+            .unzip();
+        if let Some(row) = norms.iter().position(|norm| norm.is_nan() || *norm > LARGEST_NORM) {
+            return Err(Error::Invalid(format!("row {}: a value is not a number, or too large to square", row + 1)));
+        }
+        points.non_zeros = lengths.iter().sum();
+        points.longest_row = lengths.into_iter().max().unwrap_or(0);
+        points.largest_norm = norms.iter().copied().fold(0.0, f64::max);
+        points.norms = norms;
+        Ok(points)
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.norms.len()
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.norms.is_empty()
+    }
+
+    /// The rows as they were given.
+    pub fn original(&self) -> Rows<'a> {
+        self.rows
+    }
+
+    /// The frame that the rows are seen through.
+    pub fn frame(&self) -> &'a Frame {
+        self.frame
+    }
+
+    /// `x·x` of a row.
+    pub fn norm(&self, row: u32) -> f64 {
+        self.norms[row as usize]
+    }
+
+    /// The largest `x·x`.
+    pub fn largest_norm(&self) -> f64 {
+        self.largest_norm
+    }
+
+    /// The mean number of non-zeros in a row.
+    pub fn mean_row(&self) -> f64 {
+        self.non_zeros as f64 / self.len().max(1) as f64
+    }
+
+    /// The most non-zeros in a row.
+    pub fn longest_row(&self) -> usize {
+        self.longest_row
+    }
+
+    /// Chooses rows.
+    pub fn select(&'a self, rows: &'a [u32]) -> Selection<'a> {
+        Selection { points: self, rows }
+    }
+
+    /// The non-zeros of a row: rising columns, all below the frame's width, and their values.
+    pub fn non_zeros<'s>(&self, row: u32, space: &'s mut NonZeros) -> (&'s [u32], &'s [f64]) {
+        self.rows.read(row as usize, &mut space.columns, &mut space.values);
+        self.frame.renumber(&mut space.columns);
+        let (shifted, shifts) = self.frame.origin();
+        if space.columns == shifted {
+            space.values.iter_mut().zip(shifts).for_each(|(value, shift)| *value -= shift);
+        } else if !shifted.is_empty() {
+            space.subtract(shifted, shifts);
+        }
+        space.drop_zeros()
+    }
+}
+
+impl NonZeros {
+    fn subtract(&mut self, shifted: &[u32], shifts: &[f64]) {
+        let (columns, values) = (&mut self.merged_columns, &mut self.merged_values);
+        columns.resize(self.columns.len() + shifted.len(), 0);
+        values.resize(columns.len(), 0.0);
+        let mut length = 0;
+        for_each_difference((&self.columns, &self.values), (shifted, shifts), |column, difference| {
+            (columns[length], values[length]) = (column, difference);
+            length += 1;
+        });
+        columns.truncate(length);
+        values.truncate(length);
+        std::mem::swap(&mut self.columns, columns);
+        std::mem::swap(&mut self.values, values);
+    }
+
+    /// Branch-free, because where the zeros lie cannot be predicted.
+    fn drop_zeros(&mut self) -> (&[u32], &[f64]) {
+        let length = self.values.len();
+        let (columns, values) = (&mut self.columns[..length], &mut self.values[..]);
+        let mut kept = values.iter().position(|&value| value == 0.0).unwrap_or(length);
+        for at in kept..length {
+            let value = values[at];
+            (columns[kept], values[kept]) = (columns[at], value);
+            kept += usize::from(value != 0.0);
+        }
+        (&columns[..kept], &values[..kept])
+    }
+}
+
+/// Visits `a − b` at each index that either sparse vector stores, in rising order.
+#[inline]
+pub(crate) fn for_each_difference(a: (&[u32], &[f64]), b: (&[u32], &[f64]), mut visit: impl FnMut(u32, f64)) {
+    let mut others = b.0.iter().zip(b.1).peekable();
+    for (&index, &value) in a.0.iter().zip(a.1) {
+        while let Some((&other, &only)) = others.next_if(|entry| *entry.0 < index) {
+            visit(other, -only);
+        }
+        visit(index, value - others.next_if(|entry| *entry.0 == index).map_or(0.0, |entry| *entry.1));
+    }
+    others.for_each(|(&other, &only)| visit(other, -only));
+}
+
+fn sum_of_squares(values: &[f64]) -> f64 {
+    let values = ndarray::aview1(values);
+    values.dot(&values)
+}

@@ -1,0 +1,171 @@
+//! Borrowed data sets, dense or compressed, in either precision.
+//!
+//! Features are numbered as in LIBSVM's files: column 0 of an array is feature 1.
+
+use ndarray::{ArrayView1, ArrayView2};
+
+use crate::{Error, Result};
+
+/// Borrowed compressed sparse rows.
+#[derive(Clone, Copy, Debug)]
+pub struct Csr<'a, T> {
+    starts: &'a [usize],
+    indices: &'a [u32],
+    values: &'a [T],
+    /// The feature number of index 0.
+    base: u32,
+    last_feature: u32,
+}
+
+impl<'a, T> Csr<'a, T> {
+    /// Row `r` holds `indices` and `values` from `starts[r]` to `starts[r + 1]`. Indices count
+    /// columns from 0, lie below `columns`, and must rise within a row.
+    pub fn new(starts: &'a [usize], indices: &'a [u32], values: &'a [T], columns: u32) -> Result<Self> {
+        let consistent = starts.is_sorted()
+            && starts.last().is_some_and(|&end| end <= indices.len())
+            && indices.len() == values.len();
+        if !consistent {
+            return Err(Error::Invalid("compressed rows: the starts, indices and values do not fit together".into()));
+        }
+        for (row, ends) in starts.windows(2).enumerate() {
+            let indices = &indices[ends[0]..ends[1]];
+            if !indices.is_sorted_by(|a, b| a < b) || indices.last().is_some_and(|&last| last >= columns) {
+                return Err(Error::Invalid(format!("row {}: the indices must rise and lie below {columns}", row + 1)));
+            }
+        }
+        Ok(Self { starts, indices, values, base: 1, last_feature: columns })
+    }
+
+    fn stored(&self) -> usize {
+        self.starts[self.starts.len() - 1] - self.starts[0]
+    }
+}
+
+impl<T: Copy + Into<f64>> Csr<'_, T> {
+    fn append(&self, row: usize, features: &mut Vec<u32>, values: &mut Vec<f64>) {
+        let range = self.starts[row]..self.starts[row + 1];
+        features.extend(self.indices[range.clone()].iter().map(|index| index + self.base));
+        values.extend(self.values[range].iter().map(|&value| value.into()));
+    }
+}
+
+/// A borrowed data set: one row for each example.
+#[derive(Clone, Copy, Debug)]
+pub enum Rows<'a> {
+    /// An array of `f32` in any memory order.
+    Dense32(ArrayView2<'a, f32>),
+    /// An array of `f64` in any memory order.
+    Dense64(ArrayView2<'a, f64>),
+    /// Compressed rows of `f32`.
+    Sparse32(Csr<'a, f32>),
+    /// Compressed rows of `f64`.
+    Sparse64(Csr<'a, f64>),
+}
+
+impl Rows<'_> {
+    /// The number of rows, the largest feature number and the number of values stored.
+    fn extent(&self) -> (usize, usize, usize) {
+        match self {
+            Self::Dense32(array) => (array.nrows(), array.ncols(), array.len()),
+            Self::Dense64(array) => (array.nrows(), array.ncols(), array.len()),
+            Self::Sparse32(csr) => (csr.starts.len() - 1, csr.last_feature as usize, csr.stored()),
+            Self::Sparse64(csr) => (csr.starts.len() - 1, csr.last_feature as usize, csr.stored()),
+        }
+    }
+
+    /// The number of rows.
+    pub fn len(&self) -> usize {
+        self.extent().0
+    }
+
+    /// Whether there are no rows.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    /// The largest feature number.
+    pub fn last_feature(&self) -> usize {
+        self.extent().1
+    }
+
+    /// The number of values stored, explicit zeros included.
+    pub fn stored(&self) -> usize {
+        self.extent().2
+    }
+
+    /// Whether any row stores feature 0, which only files can name.
+    pub(super) fn has_feature_zero(&self) -> bool {
+        let Self::Sparse64(csr @ Csr { base: 0, .. }) = self else { return false };
+        csr.starts.windows(2).any(|ends| ends[0] < ends[1] && csr.indices[ends[0]] == 0)
+    }
+
+    /// Replaces `features` and `values` with what `row` stores, by rising feature number.
+    pub fn read(&self, row: usize, features: &mut Vec<u32>, values: &mut Vec<f64>) {
+        features.clear();
+        values.clear();
+        match self {
+            Self::Dense32(array) => append_dense(array.row(row), features, values),
+            Self::Dense64(array) => append_dense(array.row(row), features, values),
+            Self::Sparse32(csr) => csr.append(row, features, values),
+            Self::Sparse64(csr) => csr.append(row, features, values),
+        }
+    }
+}
+
+fn append_dense<T: Copy + Into<f64>>(row: ArrayView1<T>, features: &mut Vec<u32>, values: &mut Vec<f64>) {
+    features.extend((0..row.len() as u32).map(|column| column + 1));
+    match row.as_slice() {
+        Some(slice) => values.extend(slice.iter().map(|&value| value.into())),
+        None => values.extend(row.iter().map(|&value| value.into())),
+    }
+}
+
+/// Owned compressed rows whose indices are feature numbers, as files hold them.
+#[derive(Clone, Debug, PartialEq)]
+pub struct SparseRows {
+    pub(super) starts: Vec<usize>,
+    pub(super) features: Vec<u32>,
+    pub(super) values: Vec<f64>,
+    pub(super) last_feature: u32,
+}
+
+impl Default for SparseRows {
+    fn default() -> Self {
+        Self { starts: vec![0], features: Vec::new(), values: Vec::new(), last_feature: 0 }
+    }
+}
+
+impl SparseRows {
+    /// Copies the `chosen` rows, in that order, without their zeros.
+    pub fn gather(rows: Rows, chosen: &[u32]) -> Self {
+        let mut gathered = Self::default();
+        let (mut features, mut values) = (Vec::new(), Vec::new());
+        for &row in chosen {
+            rows.read(row as usize, &mut features, &mut values);
+            for (&feature, &value) in features.iter().zip(&values).filter(|(_, value)| **value != 0.0) {
+                gathered.features.push(feature);
+                gathered.values.push(value);
+                gathered.last_feature = gathered.last_feature.max(feature);
+            }
+            gathered.starts.push(gathered.values.len());
+        }
+        gathered
+    }
+
+    /// The feature numbers and values of one row.
+    pub fn row(&self, row: usize) -> (&[u32], &[f64]) {
+        let range = self.starts[row]..self.starts[row + 1];
+        (&self.features[range.clone()], &self.values[range])
+    }
+
+    /// Borrows the rows.
+    pub fn view(&self) -> Rows<'_> {
+        Rows::Sparse64(Csr {
+            starts: &self.starts,
+            indices: &self.features,
+            values: &self.values,
+            base: 0,
+            last_feature: self.last_feature,
+        })
+    }
+}

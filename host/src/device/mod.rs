@@ -1,0 +1,113 @@
+//! Where the work is done. Algorithms see only [`Device`] and its two operations.
+//!
+//! ```
+//! use millrace::data::{Frame, Points, Rows};
+//! use millrace::device::{Device, Kernel, Reference};
+//!
+//! let array = ndarray::array![[0.0, 0.0], [3.0, 4.0]];
+//! let (rows, kernel) = (Rows::Dense64(array.view()), Kernel::Rbf { gamma: 0.04 });
+//! let frame = Frame::new(&[rows], kernel.origin())?;
+//! let points = Points::new(rows, &frame)?;
+//!
+//! let mut values = [0.0; 2];
+//! let loaded = Reference.load(&points, &[0, 1], kernel)?;
+//! loaded.block(points.select(&[1]), &mut [&mut values])?;
+//! assert_eq!(values, [(-1.0_f64).exp(), 1.0]);
+//!
+//! assert_eq!(Reference.entropy_sums(&[&[2, 2], &[8]])?, [4.0, 24.0]);
+//! # Ok::<(), millrace::Error>(())
+//! ```
+
+mod kernel;
+mod real;
+mod reference;
+
+use ndarray::{ArrayView2, ArrayViewMut2};
+
+pub use kernel::Kernel;
+pub use real::Real;
+pub use reference::Reference;
+
+use crate::Result;
+use crate::data::{Points, Selection};
+
+/// Something that computes kernel blocks and entropy sums. It may be called from many threads, and
+/// equal calls give equal bits whatever their number.
+pub trait Device: KernelBlocks<f64> {
+    /// The device's name, as `--device` spells it.
+    fn name(&self) -> String;
+
+    /// `Σ c·log2 c` over each run of counts, with `0·log2 0 = 0`. Divided by the sum of the
+    /// run's counts, a result is within 1e-10 of the true one.
+    fn entropy_sums(&self, runs: &[&[u32]]) -> Result<Vec<f64>>;
+
+    /// Kernel blocks in binary32, if the device is faster in it. The caller answers for the error.
+    fn narrow(&self) -> Option<&dyn KernelBlocks<f32>> {
+        None
+    }
+
+    /// What a card, or its simulation, has done since it was opened.
+    fn counters(&self) -> Result<Option<Counters>> {
+        Ok(None)
+    }
+}
+
+/// Kernel blocks in one number type.
+pub trait KernelBlocks<T: Real>: Sync {
+    /// Takes in `rows` of `points`, in that order, for any number of blocks against them.
+    fn load<'a>(&'a self, points: &'a Points<'a>, rows: &[u32], kernel: Kernel) -> Result<Box<dyn Loaded<T> + 'a>>;
+
+    /// How many queries one pass over the loaded rows serves. Multiples of it waste nothing.
+    fn batch(&self) -> usize;
+
+    /// The rough cost of one kernel value among `points`, where reading a stored one costs 1.
+    fn cost(&self, points: &Points) -> f64;
+
+    /// The most roundings that a product meets on its way into a dot product with a row of `points`.
+    fn additions(&self, points: &Points) -> usize {
+        points.longest_row()
+    }
+}
+
+/// Rows that a device holds. Queries must share their frame.
+pub trait Loaded<T: Real>: Send + Sync {
+    /// Sets `out[q][r]` to the kernel of query `q` and loaded row `r`. `out` must have a slice for
+    /// each query, as long as the loaded rows are many.
+    fn block(&self, queries: Selection, out: &mut [&mut [T]]) -> Result<()>;
+
+    /// How many queries the default [`Self::add_weighted`] puts in a block.
+    fn batch(&self) -> usize;
+
+    /// Adds `Σ_q weights[q, k] · kernel(q, r)` to `sums[k, r]`: the block times coefficients,
+    /// without keeping the block.
+    fn add_weighted(&self, queries: Selection, weights: ArrayView2<f64>, mut sums: ArrayViewMut2<f64>) -> Result<()> {
+        let mut block = vec![vec![T::default(); sums.ncols()]; self.batch().min(queries.rows.len())];
+        for (rows, weights) in
+            queries.rows.chunks(self.batch()).zip(weights.axis_chunks_iter(ndarray::Axis(0), self.batch()))
+        {
+            let mut out: Vec<&mut [T]> = block.iter_mut().take(rows.len()).map(Vec::as_mut_slice).collect();
+            self.block(queries.points.select(rows), &mut out)?;
+            for (values, weights) in out.iter().zip(weights.rows()) {
+                for (mut sums, weight) in sums.rows_mut().into_iter().zip(weights) {
+                    sums.zip_mut_with(&ndarray::aview1(values), |sum, &value| *sum += weight * value.into());
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The work of a card or of its simulation.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Counters {
+    /// Dot-product lanes, each good for one multiply-add a cycle.
+    pub lanes: u64,
+    /// Clock cycles, waits for the link included.
+    pub cycles: u64,
+    /// Non-zeros streamed times real queries held.
+    pub multiply_adds: u64,
+    /// Bytes sent to the card.
+    pub bytes_in: u64,
+    /// Bytes that came back.
+    pub bytes_out: u64,
+}

@@ -1,0 +1,53 @@
+//! The library's one error type. Every message names the place and the cause.
+
+use std::path::{Path, PathBuf};
+
+/// What can go wrong in millrace.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A file could not be read or written.
+    #[error("{}: {source}", path.display())]
+    Io {
+        /// The file.
+        path: PathBuf,
+        /// The system's reason.
+        source: std::io::Error,
+    },
+    /// A file's content is wrong.
+    #[error("{}{}: {cause}", path.display(), line.map(|line| format!(", line {line}")).unwrap_or_default())]
+    Input {
+        /// The file.
+        path: PathBuf,
+        /// The line, from 1, if the fault has one.
+        line: Option<usize>,
+        /// What is wrong there.
+        cause: String,
+    },
+    /// A setting, or data given in memory, cannot be used.
+    #[error("{0}")]
+    Invalid(String),
+    /// A device is missing or has failed.
+    #[error("device {device}: {cause}")]
+    Device {
+        /// The device, as `--device` spells it.
+        device: String,
+        /// What happened.
+        cause: String,
+    },
+}
+
+/// A result whose error is [`Error`].
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+impl Error {
+    /// For `map_err` on an operation on the file at `path`.
+    pub fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
+        move |source| Self::Io { path: path.into(), source }
+    }
+
+    /// A fault in the content of the file at `path`, on `line` if it has one.
+    pub fn input(path: &Path, line: impl Into<Option<usize>>, cause: impl Into<String>) -> Self {
+        Self::Input { path: path.into(), line: line.into(), cause: cause.into() }
+    }
+}
