@@ -1,1 +1,3 @@
-//! The circuits of the millrace accelerator, in rust-hdl.
+//! The circuits of the millrace accelerator, and the format of the words they exchange with a host.
+
+pub mod command;
