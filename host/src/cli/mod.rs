@@ -1,6 +1,7 @@
 //! The command line: its grammar, and the way from arguments to an exit status.
 
 mod device;
+mod format;
 mod run;
 
 use std::io::ErrorKind;
@@ -38,6 +39,9 @@ struct Options {
     /// Seed of whatever is drawn at random
     #[arg(long, global = true, value_name = "N", default_value_t = 1)]
     seed: u64,
+    /// How rows of results are written
+    #[arg(long, global = true, value_enum, default_value = "table")]
+    format: format::Format,
     /// Write the run's device, times and card counters as JSON
     #[arg(long, global = true, value_name = "FILE")]
     report: Option<PathBuf>,
