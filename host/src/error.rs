@@ -24,6 +24,14 @@ pub enum Error {
         /// What is wrong there.
         cause: String,
     },
+    /// One row of data given in memory is wrong.
+    #[error("row {}: {cause}", row + 1)]
+    Row {
+        /// The row, from 0.
+        row: usize,
+        /// What is wrong with it.
+        cause: String,
+    },
     /// A setting, or data given in memory, cannot be used.
     #[error("{0}")]
     Invalid(String),

@@ -6,5 +6,8 @@
 pub mod data;
 pub mod device;
 mod error;
+mod parallel;
+pub mod svm;
+mod vector;
 
 pub use error::{Error, Result};

@@ -2,13 +2,13 @@
 
 use clap::Args;
 use millrace::Result;
-use millrace::device::{Device, Reference};
+use millrace::device::{Cpu, Device};
 
 #[derive(Args)]
 pub struct DeviceOptions {}
 
 impl DeviceOptions {
     pub fn open(&self) -> Result<Box<dyn Device>> {
-        Ok(Box::new(Reference))
+        Ok(Box::new(Cpu::new()))
     }
 }

@@ -3,6 +3,7 @@
 mod device;
 mod format;
 mod run;
+mod svm;
 
 use std::io::ErrorKind;
 use std::num::NonZeroU16;
@@ -25,7 +26,11 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Support vector machines, with LIBSVM's flags and files
+    #[command(subcommand)]
+    Svm(svm::Svm),
+}
 
 /// Options that follow any subcommand.
 #[derive(Args)]
@@ -48,7 +53,7 @@ struct Options {
 }
 
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    let cli = match Cli::try_parse_from(svm::join_weights(std::env::args_os())) {
         Ok(cli) => cli,
         Err(message) => {
             // LIBSVM's tools exit with 1 on any error, and scripts test for that.
@@ -68,6 +73,8 @@ pub fn main() -> ExitCode {
 
 fn execute(Cli { command, options }: Cli) -> Result<()> {
     let mut run = Run::start(options)?;
-    match command {}
+    match command {
+        Command::Svm(svm) => svm.run(&mut run)?,
+    }
     run.finish()
 }

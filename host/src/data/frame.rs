@@ -60,6 +60,11 @@ impl Frame {
         (&self.shifted, &self.shifts)
     }
 
+    /// The feature number of a column.
+    pub fn feature(&self, column: usize) -> u32 {
+        self.features.as_ref().map_or(column as u32 + self.first_feature, |used| used[column])
+    }
+
     /// Turns feature numbers into columns, in place.
     pub(super) fn renumber(&self, features: &mut [u32]) {
         match &self.features {

@@ -4,6 +4,7 @@
 //! columns that devices see, and [`Points`] are rows seen through a frame.
 
 mod frame;
+pub mod libsvm;
 pub mod output;
 mod points;
 mod rows;

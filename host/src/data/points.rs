@@ -3,10 +3,8 @@
 use rayon::prelude::*;
 
 use super::{Frame, Rows};
+use crate::parallel::items_per_task;
 use crate::{Error, Result};
-
-/// Values that make a task worth handing to another thread.
-const TASK_VALUES: usize = 1 << 16;
 
 /// The largest squared norm accepted: sums of a few of them must stay finite.
 const LARGEST_NORM: f64 = 1e300;
@@ -47,14 +45,14 @@ impl<'a> Points<'a> {
         let mut points = Self { rows, frame, norms: Vec::new(), non_zeros: 0, longest_row: 0, largest_norm: 0.0 };
         let (norms, lengths): (Vec<f64>, Vec<usize>) = (0..rows.len() as u32)
             .into_par_iter()
-            .with_min_len(1 + TASK_VALUES * rows.len() / (1 + rows.stored() + rows.len()))
+            .with_min_len(items_per_task(rows.len(), points.reading_cost()))
             .map_init(NonZeros::default, |space, row| {
                 let values = points.non_zeros(row, space).1;
                 (sum_of_squares(values), values.len())
             })
             .unzip();
         if let Some(row) = norms.iter().position(|norm| norm.is_nan() || *norm > LARGEST_NORM) {
-            return Err(Error::Invalid(format!("row {}: a value is not a number, or too large to square", row + 1)));
+            return Err(Error::Row { row, cause: "a value is not a number, or too large to square".into() });
         }
         points.non_zeros = lengths.iter().sum();
         points.longest_row = lengths.into_iter().max().unwrap_or(0);
@@ -101,6 +99,11 @@ impl<'a> Points<'a> {
     /// The most non-zeros in a row.
     pub fn longest_row(&self) -> usize {
         self.longest_row
+    }
+
+    /// The rough cycles that it takes to read a row and put it somewhere.
+    pub(crate) fn reading_cost(&self) -> f64 {
+        150.0 + 5.0 * self.rows.stored() as f64 / self.rows.len().max(1) as f64
     }
 
     /// Chooses rows.

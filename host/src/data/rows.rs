@@ -2,9 +2,12 @@
 //!
 //! Features are numbered as in LIBSVM's files: column 0 of an array is feature 1.
 
-use ndarray::{ArrayView1, ArrayView2};
+use ndarray::{ArrayBase, ArrayView1, Ix2, ViewRepr};
 
 use crate::{Error, Result};
+
+/// `ArrayView2` with its element type spelled out, without which its lifetime could not shorten.
+type View<'a, T> = ArrayBase<ViewRepr<&'a T>, Ix2, T>;
 
 /// Borrowed compressed sparse rows.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +33,7 @@ impl<'a, T> Csr<'a, T> {
         for (row, ends) in starts.windows(2).enumerate() {
             let indices = &indices[ends[0]..ends[1]];
             if !indices.is_sorted_by(|a, b| a < b) || indices.last().is_some_and(|&last| last >= columns) {
-                return Err(Error::Invalid(format!("row {}: the indices must rise and lie below {columns}", row + 1)));
+                return Err(Error::Row { row, cause: format!("the indices must rise and lie below {columns}") });
             }
         }
         Ok(Self { starts, indices, values, base: 1, last_feature: columns })
@@ -53,9 +56,9 @@ impl<T: Copy + Into<f64>> Csr<'_, T> {
 #[derive(Clone, Copy, Debug)]
 pub enum Rows<'a> {
     /// An array of `f32` in any memory order.
-    Dense32(ArrayView2<'a, f32>),
+    Dense32(View<'a, f32>),
     /// An array of `f64` in any memory order.
-    Dense64(ArrayView2<'a, f64>),
+    Dense64(View<'a, f64>),
     /// Compressed rows of `f32`.
     Sparse32(Csr<'a, f32>),
     /// Compressed rows of `f64`.
@@ -142,14 +145,37 @@ impl SparseRows {
         let (mut features, mut values) = (Vec::new(), Vec::new());
         for &row in chosen {
             rows.read(row as usize, &mut features, &mut values);
-            for (&feature, &value) in features.iter().zip(&values).filter(|(_, value)| **value != 0.0) {
-                gathered.features.push(feature);
-                gathered.values.push(value);
-                gathered.last_feature = gathered.last_feature.max(feature);
-            }
-            gathered.starts.push(gathered.values.len());
+            gathered.push(features.iter().copied().zip(values.iter().copied()).filter(|entry| entry.1 != 0.0));
         }
         gathered
+    }
+
+    /// Adds a row, whose feature numbers must rise.
+    pub(crate) fn push(&mut self, entries: impl IntoIterator<Item = (u32, f64)>) {
+        for (feature, value) in entries {
+            self.features.push(feature);
+            self.values.push(value);
+        }
+        self.end_row();
+    }
+
+    /// Makes a row of the entries added since the last one.
+    pub(super) fn end_row(&mut self) {
+        self.last_feature = self.last_feature.max(self.features.last().copied().unwrap_or(0));
+        self.starts.push(self.values.len());
+    }
+
+    pub(super) fn append(&mut self, other: &Self) {
+        self.starts.extend(other.starts[1..].iter().map(|start| self.values.len() + start));
+        self.features.extend_from_slice(&other.features);
+        self.values.extend_from_slice(&other.values);
+        self.last_feature = self.last_feature.max(other.last_feature);
+    }
+
+    /// Asks for room for `times` the entries of `sample`. It is only a guess, so it may fail.
+    pub(super) fn reserve_like(&mut self, sample: &Self, times: f64) {
+        let entries = (sample.values.len() as f64 * times) as usize;
+        let _ = self.values.try_reserve(entries).and_then(|()| self.features.try_reserve(entries));
     }
 
     /// The feature numbers and values of one row.

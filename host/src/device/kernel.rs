@@ -1,7 +1,11 @@
 //! The kernel functions, and how far rounding can move their values.
 
-use super::Real;
+use super::{Real, WEIGHTED_TERMS};
 use crate::data::{Origin, Points};
+use crate::{Error, Result};
+
+/// It leaves room for the constant factors that devices fold into a setting.
+const LARGEST_SETTING: f64 = 1e300;
 
 /// A kernel function of two rows `q` and `x`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -32,6 +36,22 @@ pub enum Kernel {
 }
 
 impl Kernel {
+    /// Fails unless gamma is finite and not negative, and the constant term is finite.
+    pub fn check(self) -> Result<()> {
+        let (gamma, coef0) = match self {
+            Self::Linear => (0.0, 0.0),
+            Self::Rbf { gamma } => (gamma, 0.0),
+            Self::Polynomial { gamma, coef0, .. } | Self::Sigmoid { gamma, coef0 } => (gamma, coef0),
+        };
+        if !(0.0..=LARGEST_SETTING).contains(&gamma) {
+            return Err(Error::Invalid(format!("gamma must be from 0 to {LARGEST_SETTING:e}, not {gamma:e}")));
+        }
+        if !(0.0..=LARGEST_SETTING).contains(&coef0.abs()) {
+            return Err(Error::Invalid(format!("coef0 must be within ±{LARGEST_SETTING:e}, not {coef0:e}")));
+        }
+        Ok(())
+    }
+
     /// The origin that a frame for this kernel takes: only the RBF kernel is unchanged by a shift.
     pub fn origin(self) -> Origin {
         match self {
@@ -61,7 +81,8 @@ impl Kernel {
 
     /// A bound, to first order, on the error of any value between rows of `a` and `b` computed in
     /// `T`, if no product passes through more than `additions` roundings on its way into the dot
-    /// product, and the function itself is good to a few units in the last place.
+    /// product, and the function itself is good to a few units in the last place. It also
+    /// covers a weighted sum of such values, for each unit of weight.
     pub fn rounding_bound<T: Real>(self, a: &Points, b: &Points, additions: usize) -> f64 {
         // Beyond the additions: narrowing both operands, and joining the terms of the argument.
         let relative = (additions + 8) as f64 * T::ROUNDOFF;
@@ -72,7 +93,7 @@ impl Kernel {
             Self::Rbf { gamma } => gamma * (a.largest_norm() + b.largest_norm()),
             Self::Sigmoid { gamma, coef0 } => gamma * largest_dot(a, b) + coef0.abs(),
         };
-        relative * from_argument + 8.0 * T::ROUNDOFF * largest
+        relative * from_argument + (WEIGHTED_TERMS + 12) as f64 * T::ROUNDOFF * largest
     }
 }
 

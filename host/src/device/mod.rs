@@ -18,18 +18,24 @@
 //! # Ok::<(), millrace::Error>(())
 //! ```
 
+mod cpu;
 mod kernel;
-mod real;
+mod precision;
 mod reference;
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
+pub use cpu::Cpu;
 pub use kernel::Kernel;
-pub use real::Real;
+pub use precision::{Exact, Narrow};
 pub use reference::Reference;
 
 use crate::Result;
 use crate::data::{Points, Selection};
+pub use crate::vector::Real;
+
+/// The most terms of a weighted sum that a device adds up in a type narrower than binary64.
+const WEIGHTED_TERMS: usize = 96;
 
 /// Something that computes kernel blocks and entropy sums. It may be called from many threads, and
 /// equal calls give equal bits whatever their number.

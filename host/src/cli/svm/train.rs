@@ -1,0 +1,72 @@
+//! `millrace svm train`.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use clap::Args;
+use millrace::data::libsvm;
+use millrace::svm::{self, Training};
+use millrace::{Error, Result};
+
+use super::flags::TrainingFlags;
+use crate::cli::Run;
+
+#[derive(Args)]
+#[command(disable_help_flag = true, allow_negative_numbers = true, args_override_self = true)]
+pub struct Train {
+    #[command(flatten)]
+    flags: TrainingFlags,
+    /// Print nothing but errors and warnings
+    #[arg(short = 'q')]
+    quiet: bool,
+    /// Training rows, in LIBSVM's format
+    data: PathBuf,
+    /// Where the model goes [default: DATA's file name plus .model, in the current folder]
+    model: Option<PathBuf>,
+}
+
+impl Train {
+    pub fn run(self, run: &mut Run) -> Result<()> {
+        let model_path = self.model.unwrap_or_else(|| {
+            let mut name = self.data.file_name().unwrap_or_default().to_owned();
+            name.push(".model");
+            name.into()
+        });
+        super::keep_inputs(&model_path, &[&self.data])?;
+        let data = run.read(|| libsvm::read(&self.data))?;
+        let (rows, labels) = (data.rows.view(), data.classes()?);
+        let parameters = self.flags.parameters(rows.last_feature());
+        let training =
+            run.compute(|device| svm::train(device, rows, &labels, &parameters)).map_err(|error| data.locate(error))?;
+
+        for (label, _) in parameters.weights.iter().filter(|weight| !training.model.labels().contains(&weight.0)) {
+            eprintln!("warning: -w{label}: no row has that label");
+        }
+        if let [only] = training.model.labels() {
+            eprintln!("warning: the training data has only one class, so the model always predicts {only}");
+        }
+        if !training.converged() {
+            return Err(Error::Invalid(format!(
+                "{}: the solver stopped with a gap of {:.3e}, above the tolerance of {:e}, so no model is written; \
+                 scale the features to a range like [-1, 1], lower -c, or raise -e",
+                self.data.display(),
+                training.gap(),
+                parameters.tolerance
+            )));
+        }
+        run.write(|| training.model.save(&model_path))?;
+        if self.quiet { Ok(()) } else { run.print(|out| summarise(out, &training)) }
+    }
+}
+
+fn summarise(out: &mut dyn Write, training: &Training) -> io::Result<()> {
+    for pair in &training.pairs {
+        writeln!(out, "*\noptimization finished, #iter = {}", pair.iterations)?;
+        if let Some(nu) = pair.nu {
+            writeln!(out, "nu = {nu:.6}")?;
+        }
+        writeln!(out, "obj = {:.6}, rho = {:.6}", pair.objective, pair.rho)?;
+        writeln!(out, "nSV = {}, nBSV = {}", pair.support_vectors, pair.bounded_vectors)?;
+    }
+    writeln!(out, "Total nSV = {}", training.model.support_vectors().view().len())
+}

@@ -1,0 +1,93 @@
+//! The CPU device: both operations on all cores, with vector instructions chosen at run time.
+//!
+//! A kernel block works like the card with the roles swapped. The loaded rows sit in [`panel`]s,
+//! one row to a vector lane, and the queries [`stream`] past them, dense or as non-zeros only. The
+//! [`product`] of a panel and a chunk of queries is a [`tile`] that stays in the first-level cache
+//! while the kernel function and the coefficients are applied to it. A general matrix
+//! product would send every value through memory between those steps.
+
+mod block;
+mod entropy;
+mod panel;
+mod product;
+mod stream;
+mod tile;
+
+use pulp::Arch;
+
+use super::{Device, Kernel, KernelBlocks, Loaded, Real};
+use crate::Result;
+use crate::data::Points;
+use block::CpuRows;
+use stream::Plan;
+
+/// The processor that the program runs on, with the threads of the current `rayon` pool.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cpu {
+    arch: Arch,
+}
+
+impl Cpu {
+    /// Uses the widest vector instructions that the processor has.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// One device for each set of vector instructions that the processor has, widest first.
+    pub fn variants() -> Vec<Self> {
+        let mut sets = vec![Arch::new()];
+        #[cfg(target_arch = "x86_64")]
+        if let Arch::V4(wide) = sets[0] {
+            sets.push(Arch::V3(*wide));
+        }
+        if !matches!(sets[0], Arch::Scalar) {
+            sets.push(Arch::Scalar);
+        }
+        sets.into_iter().map(|arch| Self { arch }).collect()
+    }
+
+    /// The name of the vector instructions in use.
+    pub fn instructions(&self) -> &'static str {
+        match self.arch {
+            #[cfg(target_arch = "x86_64")]
+            Arch::V4(_) => "AVX-512",
+            #[cfg(target_arch = "x86_64")]
+            Arch::V3(_) => "AVX2",
+            #[cfg(target_arch = "aarch64")]
+            Arch::Neon(_) => "NEON",
+            _ => "scalar",
+        }
+    }
+}
+
+impl Device for Cpu {
+    fn name(&self) -> String {
+        "cpu".into()
+    }
+
+    fn entropy_sums(&self, runs: &[&[u32]]) -> Result<Vec<f64>> {
+        Ok(entropy::sums(self.arch, runs))
+    }
+
+    fn narrow(&self) -> Option<&dyn KernelBlocks<f32>> {
+        Some(self)
+    }
+}
+
+impl<T: Real> KernelBlocks<T> for Cpu {
+    fn load<'a>(&'a self, points: &'a Points<'a>, rows: &[u32], kernel: Kernel) -> Result<Box<dyn Loaded<T> + 'a>> {
+        Ok(Box::new(CpuRows::new(self.arch, points.select(rows), kernel)))
+    }
+
+    fn batch(&self) -> usize {
+        stream::CHUNK
+    }
+
+    fn cost(&self, points: &Points) -> f64 {
+        Plan::of(points).cost::<T>(points)
+    }
+
+    fn additions(&self, points: &Points) -> usize {
+        Plan::of(points).additions(points)
+    }
+}

@@ -1,0 +1,123 @@
+//! One tile of a kernel block: a chunk of queries against a panel, from dot products to values.
+
+use std::f64::consts::LOG2_E;
+
+use pulp::bytemuck::{cast_slice, cast_slice_mut};
+use pulp::{Simd, WithSimd};
+
+use super::panel::LINE;
+use super::product::{self, Line};
+use super::stream::{Chunk, Stripe};
+use crate::device::Kernel;
+use crate::vector::{Real, Vector};
+
+/// What a row's `x·x` is multiplied by to give its share of the kernel's exponent.
+pub(super) fn norm_factor(kernel: Kernel) -> f64 {
+    match kernel {
+        Kernel::Rbf { gamma } => -gamma * LOG2_E,
+        _ => 0.0,
+    }
+}
+
+/// Asks how many rows a panel holds.
+pub(super) struct PanelRows<T>(pub std::marker::PhantomData<T>);
+
+impl<T: Real> WithSimd for PanelRows<T> {
+    type Output = usize;
+
+    fn with_simd<S: Simd>(self, _: S) -> usize {
+        LINE * Vector::<T, S>::LANES
+    }
+}
+
+/// Fills `out` with a line of kernel values for each query of `chunk`.
+pub(super) struct Tile<'a, T> {
+    pub kernel: Kernel,
+    pub chunk: &'a Chunk<T>,
+    pub stripe: usize,
+    pub lines: &'a [T],
+    /// The line of each column, if they are not simply in order.
+    pub line_of: Option<&'a [u32]>,
+    pub bias: &'a [T],
+    pub out: &'a mut [T],
+}
+
+impl<T: Real> WithSimd for Tile<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        let (lines, out): (&[Line<T, S>], &mut [Line<T, S>]) = (cast_slice(self.lines), cast_slice_mut(self.out));
+        for (index, stripe) in self.chunk.stripes.iter().enumerate() {
+            let lines = &lines[index * self.stripe..lines.len().min((index + 1) * self.stripe)];
+            match (stripe, self.line_of) {
+                (Stripe::Dense(rows), _) => product::dense::<T, S>(simd, rows, lines, out, index > 0),
+                (Stripe::Sparse { entries, ends }, None) => {
+                    product::sparse(simd, (entries, ends), (lines, |column| column), out, index > 0);
+                }
+                (Stripe::Sparse { entries, ends }, Some(line_of)) => {
+                    product::sparse(simd, (entries, ends), (lines, |column| line_of[column as usize]), out, index > 0);
+                }
+            }
+        }
+        apply::<T, S>(simd, self.kernel, &self.chunk.bias, &cast_slice(self.bias)[0], out);
+    }
+}
+
+/// Turns dot products into kernel values.
+#[inline(always)]
+fn apply<T: Real, S: Simd>(simd: S, kernel: Kernel, query_bias: &[T], row_bias: &Line<T, S>, tile: &mut [Line<T, S>]) {
+    let (zero, one) = (Vector::<T, S>::constant(simd, 0.0), Vector::constant(simd, 1.0));
+    match kernel {
+        Kernel::Linear => {}
+        Kernel::Rbf { .. } => {
+            let factor = Vector::constant(simd, -2.0 * norm_factor(kernel));
+            for (line, &query_bias) in tile.iter_mut().zip(query_bias) {
+                for (dot, &row_bias) in line.iter_mut().zip(row_bias) {
+                    let bias = zero.with(row_bias) + Vector::splat(simd, query_bias);
+                    *dot = zero.with(*dot).mul_add(factor, bias).min(zero).exp2().raw;
+                }
+            }
+        }
+        Kernel::Polynomial { degree, gamma, coef0 } => {
+            let (gamma, coef0) = (Vector::constant(simd, gamma), Vector::constant(simd, coef0));
+            for dot in tile.as_flattened_mut() {
+                let (mut power, mut square, mut left) = (one, zero.with(*dot).mul_add(gamma, coef0), degree);
+                while left > 0 {
+                    power = if left & 1 == 1 { power * square } else { power };
+                    (square, left) = (square * square, left >> 1);
+                }
+                *dot = power.raw;
+            }
+        }
+        Kernel::Sigmoid { gamma, coef0 } => {
+            // tanh x = (1 − e) / (1 + e) with e = exp(−2x), which has reached −1 long before e = 2⁶⁴.
+            let (gamma, coef0) =
+                (Vector::constant(simd, -2.0 * LOG2_E * gamma), Vector::constant(simd, -2.0 * LOG2_E * coef0));
+            for dot in tile.as_flattened_mut() {
+                let e = zero.with(*dot).mul_add(gamma, coef0).min(Vector::constant(simd, 64.0)).exp2();
+                *dot = ((one - e) / (one + e)).raw;
+            }
+        }
+    }
+}
+
+/// Adds rows of `weights` times `tile` to `sums`, a line for each; `space` is as long as `sums`.
+pub(super) struct Weigh<'a, T> {
+    pub weights: &'a [T],
+    pub tile: &'a [T],
+    pub space: &'a mut [T],
+    pub sums: &'a mut [f64],
+}
+
+impl<T: Real> WithSimd for Weigh<'_, T> {
+    type Output = ();
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) {
+        product::dense::<T, S>(simd, self.weights, cast_slice(self.tile), cast_slice_mut(self.space), false);
+        for (sum, &part) in self.sums.iter_mut().zip(&*self.space) {
+            *sum += part.into();
+        }
+    }
+}

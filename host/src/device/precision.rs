@@ -1,0 +1,111 @@
+//! Kernel values as exact as a job needs: binary32 with a known error where that is faster, and
+//! direct subtraction where even binary64 would cancel.
+
+use rayon::prelude::*;
+
+use super::reference::squared_distance;
+use super::{Device, Kernel, KernelBlocks, Loaded};
+use crate::Result;
+use crate::data::{Points, Selection};
+use crate::parallel::items_per_task;
+
+/// The largest error accepted in an RBF value. Coefficients that sum to a million then still give
+/// decision values within 1e-4.
+const HARMLESS: f64 = 1e-10;
+
+/// Binary32 values with a larger error than this are of no use even as a first approximation.
+const USELESS: f64 = 1e-2;
+
+/// Squared norms whose products and sums stay far from binary32's limits.
+const NARROW_NORMS: std::ops::Range<f64> = 1e-20..1e20;
+
+/// Past this exponent an RBF value, below 5e-18, needs no correct digit.
+const VANISHING: f64 = 40.0;
+
+/// A device's binary32 blocks, where they can stand in for binary64 ones.
+#[derive(Clone, Copy)]
+pub struct Narrow<'a> {
+    /// The blocks.
+    pub blocks: &'a dyn KernelBlocks<f32>,
+    /// A bound on the error of a value, and of a weighted sum for each unit of weight.
+    pub error: f64,
+}
+
+impl<'a> Narrow<'a> {
+    /// What `device` offers for `queries` against `rows`.
+    pub fn of(device: &'a dyn Device, kernel: Kernel, queries: &Points, rows: &Points) -> Option<Self> {
+        let blocks = device.narrow()?;
+        let additions = blocks.additions(queries).max(blocks.additions(rows));
+        let error = kernel.rounding_bound::<f32>(queries, rows, additions);
+        let in_range = [queries, rows].iter().all(|points| NARROW_NORMS.contains(&points.largest_norm()));
+        (in_range && error < USELESS && kernel.largest(queries, rows) > NARROW_NORMS.start)
+            .then_some(Self { blocks, error })
+    }
+}
+
+/// A device's binary64 blocks, with the RBF values that cancellation could spoil taken by direct
+/// subtraction. Algorithms load their rows through this.
+#[derive(Clone, Copy)]
+pub struct Exact<'a>(pub &'a dyn Device);
+
+impl KernelBlocks<f64> for Exact<'_> {
+    fn load<'a>(&'a self, points: &'a Points<'a>, rows: &[u32], kernel: Kernel) -> Result<Box<dyn Loaded<f64> + 'a>> {
+        // A query much further out than every row is far from them all, so the rows alone decide.
+        let relative = (points.longest_row() + 8) as f64 * f64::EPSILON;
+        match kernel {
+            Kernel::Rbf { gamma } if gamma * relative * points.largest_norm() > HARMLESS => {
+                let dots = self.0.load(points, rows, Kernel::Linear)?;
+                Ok(Box::new(FarFlung { dots, points, rows: rows.to_vec(), gamma, relative }))
+            }
+            _ => self.0.load(points, rows, kernel),
+        }
+    }
+
+    fn batch(&self) -> usize {
+        self.0.batch()
+    }
+
+    fn cost(&self, points: &Points) -> f64 {
+        self.0.cost(points)
+    }
+}
+
+/// Rows so far from the origin that the device gives only their dot products.
+struct FarFlung<'a> {
+    dots: Box<dyn Loaded<f64> + 'a>,
+    points: &'a Points<'a>,
+    rows: Vec<u32>,
+    gamma: f64,
+    /// The error of a squared distance, as a share of the two squared norms.
+    relative: f64,
+}
+
+impl Loaded<f64> for FarFlung<'_> {
+    fn block(&self, queries: Selection, out: &mut [&mut [f64]]) -> Result<()> {
+        self.dots.block(queries, out)?;
+        let per_task = items_per_task(out.len(), 20.0 * self.rows.len() as f64);
+        out.par_iter_mut().zip(queries.rows).with_min_len(per_task).for_each(|(values, &query)| {
+            // The shift rounds too, so the subtraction is of the values as they were given.
+            let (mut own, mut other) = ((Vec::new(), Vec::new()), (Vec::new(), Vec::new()));
+            queries.points.original().read(query as usize, &mut own.0, &mut own.1);
+            for (value, &row) in values.iter_mut().zip(&self.rows) {
+                let norms = queries.points.norm(query) + self.points.norm(row);
+                let (mut distance, error) = (norms - 2.0 * *value, self.relative * norms);
+                if self.gamma * (distance - error) > VANISHING {
+                    *value = 0.0;
+                    continue;
+                }
+                if self.gamma * error > HARMLESS {
+                    self.points.original().read(row as usize, &mut other.0, &mut other.1);
+                    distance = squared_distance((&own.0, &own.1), (&other.0, &other.1));
+                }
+                *value = Kernel::Rbf { gamma: self.gamma }.value(distance);
+            }
+        });
+        Ok(())
+    }
+
+    fn batch(&self) -> usize {
+        self.dots.batch()
+    }
+}

@@ -1,0 +1,194 @@
+//! The solver's view of the rows, and its default form: scores on the host, built on kernel blocks,
+//! with shrinking.
+
+use super::cache::KernelCache;
+use super::ledger::Ledger;
+use super::problem::{Variable, coefficient};
+use super::slopes::{Extremes, Slopes, gap};
+use super::smo::SubProblem;
+use super::{Settings, Source};
+use crate::Result;
+use crate::device::Real;
+
+/// Rows worth working on.
+pub struct Violators {
+    /// The worst first. A row may come twice.
+    pub rows: Vec<u32>,
+    /// The violation between the worst pair.
+    pub gap: f64,
+    /// The gap at which the work is done.
+    pub tolerance: f64,
+}
+
+/// All that the solver's loop knows of the rows. A round calls the three in order, and its working
+/// set holds only violators of that round and rows with a free variable.
+pub trait Gradient<T> {
+    /// Up to `count` violators, or none if the stopping rule holds on all rows.
+    fn violators(&mut self, count: usize) -> Result<Option<Violators>>;
+
+    /// The kernel matrix, scores and variables of the rows in `set`.
+    fn sub_matrix(&mut self, set: &[u32]) -> Result<SubProblem<T>>;
+
+    /// Gives the rows in `set` these variables, and updates the scores.
+    fn apply(&mut self, set: &[u32], variables: &[Variable]) -> Result<()>;
+}
+
+/// A rounding bound is about this many times the error that is really met.
+const BOUND_TO_TYPICAL: f64 = 64.0;
+
+/// The position of a row that is asleep.
+const ASLEEP: u32 = u32::MAX;
+
+/// Only the *active* rows are updated in every round; the others sleep in the [`Ledger`].
+pub struct HostGradient<'a, T> {
+    source: Source<'a, T>,
+    settings: Settings,
+    /// A bound on the error of a kernel value, if they are narrow.
+    error: f64,
+    ledger: Ledger,
+    active: Slopes,
+    /// Each row's position among the active ones.
+    positions: Vec<u32>,
+    cache: KernelCache<'a, T>,
+    /// The sum of the coefficients' squares.
+    squares: f64,
+    /// The sum of the sizes of all changes to coefficients, their first values included.
+    travel: f64,
+    /// The cost of the last round, and the costs that shrinking would have saved so far.
+    round_cost: f64,
+    wasted: f64,
+}
+
+impl<'a, T: Real> HostGradient<'a, T> {
+    pub fn new(source: Source<'a, T>, error: f64, ledger: Ledger, settings: Settings) -> Result<Self> {
+        Ok(Self {
+            source,
+            settings,
+            error,
+            active: ledger.slopes(Vec::new()),
+            positions: vec![ASLEEP; ledger.scores.len()],
+            cache: KernelCache::new(source, settings.cache_bytes)?,
+            squares: ledger.coefficients.iter().map(|value| value * value).sum(),
+            travel: ledger.coefficients.iter().map(|value| value.abs()).sum(),
+            round_cost: 0.0,
+            wasted: 0.0,
+            ledger,
+        })
+    }
+
+    /// Hands the scores back, with the doubt that narrow values have cast on them.
+    pub fn into_ledger(mut self) -> Ledger {
+        self.record_scores();
+        self.ledger.put_to_sleep(self.active.rows);
+        if self.error > 0.0 {
+            self.ledger.cast_doubt(self.error * self.travel);
+        }
+        self.ledger
+    }
+
+    /// There is no point in solving a problem more finely than its values give it.
+    fn tolerance(&self) -> f64 {
+        self.settings.tolerance.max(self.error / BOUND_TO_TYPICAL * self.squares.max(0.0).sqrt())
+    }
+
+    fn record_scores(&mut self) {
+        for position in 0..self.active.rows.len() {
+            self.ledger.scores[self.active.rows[position] as usize] = self.active.scores()[position];
+        }
+    }
+
+    /// Keeps active the rows at the positions `staying`, and adds the rows `joining`.
+    fn rearrange(&mut self, staying: &[usize], joining: &[u32]) -> Result<()> {
+        let rows = staying.iter().map(|&position| self.active.rows[position]).chain(joining.iter().copied()).collect();
+        self.active.rows.iter().for_each(|&row| self.positions[row as usize] = ASLEEP);
+        self.active = self.ledger.slopes(rows);
+        (0..).zip(&self.active.rows).for_each(|(position, &row)| self.positions[row as usize] = position);
+        self.wasted = 0.0;
+        self.cache.rearrange(staying, &self.ledger.data_rows(joining))
+    }
+
+    /// Looks at all rows. Unless they meet the stopping rule, those in violation become active.
+    fn wake(&mut self) -> Result<Option<Vec<Extremes>>> {
+        self.record_scores();
+        let (extremes, clearances) = self.ledger.settle(self.source)?;
+        let done = gap(&extremes) <= self.tolerance();
+        let sleeping = (0..self.positions.len() as u32).filter(|&row| self.positions[row as usize] == ASLEEP);
+        // A doubtful score must not enter a sub-problem, so its row sleeps on even without shrinking.
+        let (joining, resting): (Vec<u32>, Vec<u32>) = sleeping.partition(|&row| {
+            !done && (clearances[row as usize] <= 0.0 || !self.settings.shrinking && self.ledger.is_exact(row))
+        });
+        self.ledger.put_to_sleep(resting);
+        if done {
+            return Ok(None);
+        }
+        self.rearrange(&(0..self.active.rows.len()).collect::<Vec<_>>(), &joining)?;
+        Ok(Some(extremes))
+    }
+
+    /// Puts the rows that are clear of all violation to sleep, once carrying them along has cost as
+    /// much as doing so will.
+    fn shrink(&mut self, extremes: &[Extremes]) -> Result<()> {
+        let clearances = self.active.clearances(extremes);
+        let clear = clearances.iter().filter(|&&clearance| clearance > 0.0).count();
+        self.wasted += self.round_cost * clear as f64 / clearances.len() as f64;
+        if 4 * clear < clearances.len() || self.wasted < self.cache.price_of_shrinking(clearances.len() - clear) {
+            return Ok(());
+        }
+        let (leaving, staying): (Vec<usize>, Vec<usize>) = (0..clearances.len()).partition(|&at| clearances[at] > 0.0);
+        self.record_scores();
+        self.ledger.put_to_sleep(leaving.iter().map(|&position| self.active.rows[position]).collect());
+        self.rearrange(&staying, &[])
+    }
+
+    fn positions_of(&self, set: &[u32]) -> Vec<usize> {
+        set.iter().map(|&row| self.positions[row as usize] as usize).collect()
+    }
+}
+
+impl<T: Real> Gradient<T> for HostGradient<'_, T> {
+    fn violators(&mut self, count: usize) -> Result<Option<Violators>> {
+        let mut extremes = self.active.extremes();
+        self.source.require_finite(&[gap(&extremes), self.travel])?;
+        if gap(&extremes) <= self.tolerance() {
+            let Some(all) = self.wake()? else { return Ok(None) };
+            extremes = all;
+        } else if self.settings.shrinking {
+            self.shrink(&extremes)?;
+        }
+        Ok(Some(Violators {
+            rows: self.active.violators(&extremes, count),
+            gap: gap(&extremes),
+            tolerance: self.tolerance(),
+        }))
+    }
+
+    fn sub_matrix(&mut self, set: &[u32]) -> Result<SubProblem<T>> {
+        let positions = self.positions_of(set);
+        let scores = positions.iter().map(|&position| self.active.scores()[position]).collect();
+        let mut problem =
+            SubProblem::new(scores, set.iter().flat_map(|&row| self.ledger.problem.of_row(row)).copied().collect());
+        self.cache.sub_matrix(&positions, &mut problem.matrix_rows())?;
+        Ok(problem)
+    }
+
+    fn apply(&mut self, set: &[u32], variables: &[Variable]) -> Result<()> {
+        let per_row = self.ledger.problem.per_row();
+        let (mut moved, mut changes) = (Vec::new(), Vec::new());
+        for ((&row, position), variables) in set.iter().zip(self.positions_of(set)).zip(variables.chunks_exact(per_row))
+        {
+            self.ledger.problem.variables[row as usize * per_row..][..per_row].copy_from_slice(variables);
+            self.active.set(position, variables);
+            let now = coefficient(variables);
+            let before = std::mem::replace(&mut self.ledger.coefficients[row as usize], now);
+            if now != before {
+                moved.push(position);
+                changes.push(now - before);
+                self.squares += now * now - before * before;
+                self.travel += (now - before).abs();
+            }
+        }
+        let scans = 4.0 * self.active.rows.len() as f64;
+        self.round_cost = scans + self.cache.add_weighted(&moved, &changes, self.active.scores())?;
+        Ok(())
+    }
+}

@@ -1,0 +1,198 @@
+//! Two-variable SMO on a working set, whose kernel matrix is at hand.
+//!
+//! Pairs are chosen by second-order gain, as in Fan, Chen and Lin (2005). Slopes are kept relative
+//! to their middle value at the start, so that a narrow type resolves the differences that matter.
+
+use pulp::bytemuck::{cast_slice, cast_slice_mut};
+use pulp::{Simd, WithSimd};
+
+use super::problem::{Variable, faller, riser};
+use crate::vector::{Aligned, MOST_LANES, Real, Vector};
+
+/// What stands in for a curvature that is not positive, as in LIBSVM.
+const LEAST_CURVATURE: f64 = 1e-12;
+
+/// The part of a problem that a working set spans.
+pub struct SubProblem<T> {
+    /// The kernel matrix, with rows of [`Self::stride`] values.
+    pub matrix: Aligned<T>,
+    pub scores: Vec<f64>,
+    pub variables: Vec<Variable>,
+}
+
+impl<T: Real> SubProblem<T> {
+    pub fn new(scores: Vec<f64>, variables: Vec<Variable>) -> Self {
+        Self { matrix: Aligned::zeroed(scores.len() * scores.len().next_multiple_of(MOST_LANES)), scores, variables }
+    }
+
+    pub fn stride(&self) -> usize {
+        self.scores.len().next_multiple_of(MOST_LANES)
+    }
+
+    /// The rows of the matrix, without their padding.
+    pub fn matrix_rows(&mut self) -> Vec<&mut [T]> {
+        let (len, stride) = (self.scores.len(), self.stride());
+        self.matrix.chunks_exact_mut(stride).map(|row| &mut row[..len]).collect()
+    }
+}
+
+/// Improves a sub-problem's variables until its gap is at most `tolerance`, and counts the steps.
+pub struct Smo<'a, T> {
+    pub problem: &'a mut SubProblem<T>,
+    pub groups: usize,
+    pub tolerance: f64,
+    pub most_steps: u64,
+}
+
+/// The slopes of one group at the start, less `middle`; infinite where a row cannot move that way.
+struct Slopes<T> {
+    middle: f64,
+    rising: Aligned<T>,
+    falling: Aligned<T>,
+}
+
+impl<T: Real> Slopes<T> {
+    fn new(problem: &SubProblem<T>, group: usize) -> Self {
+        let rows =
+            || problem.variables.chunks_exact(problem.variables.len() / problem.scores.len()).zip(&problem.scores);
+        let top = rows().map(|(row, score)| riser(row, group).1 - score).fold(f64::NEG_INFINITY, f64::max);
+        let bottom = rows().map(|(row, score)| faller(row, group).1 - score).fold(f64::INFINITY, f64::min);
+        let middle = Some((top + bottom) / 2.0).filter(|middle| middle.is_finite()).unwrap_or(0.0);
+        let mut slopes =
+            Self { middle, rising: Aligned::zeroed(problem.stride()), falling: Aligned::zeroed(problem.stride()) };
+        slopes.rising.fill(T::round_from(f64::NEG_INFINITY));
+        slopes.falling.fill(T::round_from(f64::INFINITY));
+        for (position, (row, &score)) in rows().enumerate() {
+            slopes.set(position, row, score, group);
+        }
+        slopes
+    }
+
+    #[inline(always)]
+    fn set(&mut self, position: usize, row: &[Variable], score: f64, group: usize) {
+        self.rising[position] = T::round_from(riser(row, group).1 - score - self.middle);
+        self.falling[position] = T::round_from(faller(row, group).1 - score - self.middle);
+    }
+}
+
+/// The largest value seen in each lane, and where.
+struct Best<T: Real, S: Simd> {
+    value: Vector<T, S>,
+    position: Vector<T, S>,
+}
+
+impl<T: Real, S: Simd> Best<T, S> {
+    #[inline(always)]
+    fn above(simd: S, floor: f64) -> Self {
+        Self { value: Vector::constant(simd, floor), position: Vector::constant(simd, 0.0) }
+    }
+
+    #[inline(always)]
+    fn offer(&mut self, value: Vector<T, S>, position: Vector<T, S>) {
+        self.position = value.if_greater(self.value, position, self.position);
+        self.value = self.value.max(value);
+    }
+
+    /// The largest value, and the first position that has it.
+    #[inline(always)]
+    fn finish(self, simd: S) -> (T, usize) {
+        let best = self.value.reduce_max();
+        let beaten = Vector::constant(simd, f64::INFINITY);
+        let position: f64 = Vector::splat(simd, best).if_greater(self.value, beaten, self.position).reduce_min().into();
+        (best, position as usize)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Pair {
+    group: usize,
+    rising: usize,
+    falling: usize,
+    gain: f64,
+}
+
+impl<T: Real> WithSimd for Smo<'_, T> {
+    type Output = u64;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> u64 {
+        let (len, stride) = (self.problem.scores.len(), self.problem.stride());
+        let per_row = self.problem.variables.len() / len;
+        let mut groups: Vec<_> = (0..self.groups).map(|group| Slopes::new(self.problem, group)).collect();
+        let SubProblem { matrix, scores, variables } = self.problem;
+        let matrix = &matrix[..];
+        let [mut diagonal, mut positions, mut change] = [(); 3].map(|()| Aligned::<T>::zeroed(stride));
+        for position in 0..len {
+            diagonal[position] = matrix[position * stride + position];
+            positions[position] = T::round_from(position as f64);
+        }
+        let (diagonal, positions, change) = (&diagonal[..], &positions[..], &mut change[..]);
+        // A curvature within the matrix's rounding says nothing, not even its sign.
+        let scale = diagonal.iter().map(|&value| value.into().abs()).fold(0.0, f64::max);
+        let least_curvature = LEAST_CURVATURE.max(4.0 * T::ROUNDOFF * scale);
+        let zero = Vector::<T, S>::constant(simd, 0.0);
+        let row = |position: usize| &matrix[position * stride..][..stride];
+
+        for step in 0..self.most_steps {
+            let (mut pair, mut gap) = (Pair::default(), 0.0_f64);
+            for (group, slopes) in groups.iter().enumerate() {
+                let (changes, positions) = (cast_slice::<T, T::Raw<S>>(change), cast_slice::<T, T::Raw<S>>(positions));
+                let mut top = Best::above(simd, f64::NEG_INFINITY);
+                for ((&slope, &change), &position) in cast_slice(&slopes.rising).iter().zip(changes).zip(positions) {
+                    top.offer(zero.with(slope) - zero.with(change), zero.with(position));
+                }
+                let (top, rising) = top.finish(simd);
+
+                let (top, own) = (Vector::splat(simd, top), Vector::splat(simd, diagonal[rising]));
+                let (minus_two, floor) = (Vector::constant(simd, -2.0), Vector::constant(simd, least_curvature));
+                let (mut best, mut widest) = (Best::above(simd, 0.0), zero);
+                let kernel = cast_slice(row(rising)).iter().zip(cast_slice(diagonal));
+                let slopes = cast_slice(&slopes.falling).iter().zip(changes).zip(positions);
+                for (((&slope, &change), &position), (&between, &other)) in slopes.zip(kernel) {
+                    let difference = (top - (zero.with(slope) - zero.with(change))).max(zero);
+                    let curvature = zero.with(between).mul_add(minus_two, own + zero.with(other)).max(floor);
+                    widest = widest.max(difference);
+                    best.offer(difference * difference / curvature, zero.with(position));
+                }
+                let (gain, falling) = best.finish(simd);
+                gap = gap.max(widest.reduce_max().into());
+                if gain.into() > pair.gain {
+                    pair = Pair { group, rising, falling, gain: gain.into() };
+                }
+            }
+            if gap <= self.tolerance || pair.gain == 0.0 {
+                return step;
+            }
+
+            let Pair { group, rising, falling, .. } = pair;
+            let difference = (groups[group].rising[rising].into() - change[rising].into())
+                - (groups[group].falling[falling].into() - change[falling].into());
+            let curvature = diagonal[rising].into() + diagonal[falling].into() - 2.0 * row(rising)[falling].into();
+            let up = rising * per_row + riser(&variables[rising * per_row..][..per_row], group).0;
+            let down = falling * per_row + faller(&variables[falling * per_row..][..per_row], group).0;
+            let moved = transfer(variables, up, down, difference / curvature.max(least_curvature));
+            for position in [rising, falling] {
+                groups[group].set(position, &variables[position * per_row..][..per_row], scores[position], group);
+            }
+            let moved = Vector::constant(simd, moved);
+            let rows = cast_slice(row(rising)).iter().zip(cast_slice(row(falling)));
+            for (change, (&up, &down)) in cast_slice_mut::<T, T::Raw<S>>(change).iter_mut().zip(rows) {
+                *change = (zero.with(up) - zero.with(down)).mul_add(moved, zero.with(*change)).raw;
+            }
+        }
+        self.most_steps
+    }
+}
+
+/// Moves up to `wanted` from one variable to another, and returns how much. A variable that
+/// reaches a bound, or would miss it by rounding alone, lands exactly on it.
+#[inline(always)]
+fn transfer(variables: &mut [Variable], up: usize, down: usize, wanted: f64) -> f64 {
+    let (rising, falling) = (variables[up], variables[down]);
+    let (room_up, room_down) = (rising.upper - rising.value, falling.value - falling.lower);
+    let moved = wanted.min(room_up).min(room_down);
+    let reach = moved + 4.0 * f64::EPSILON * (moved + rising.value.abs() + falling.value.abs());
+    variables[up].value = if room_up <= reach { rising.upper } else { rising.value + moved };
+    variables[down].value = if room_down <= reach { falling.lower } else { falling.value - moved };
+    moved
+}
