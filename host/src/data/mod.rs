@@ -8,6 +8,7 @@ pub mod libsvm;
 pub mod output;
 mod points;
 mod rows;
+pub mod table;
 
 pub use frame::{Frame, Origin};
 pub(crate) use points::for_each_difference;

@@ -1,0 +1,92 @@
+//! A table's text, cut into rows and cells. Places are byte offsets until an error needs a line.
+
+use std::ops::Range;
+use std::path::Path;
+
+use csv::StringRecord;
+
+use crate::Error;
+
+#[derive(Clone, Copy)]
+pub struct Source<'a> {
+    pub text: &'a str,
+    pub path: &'a Path,
+}
+
+impl<'a> Source<'a> {
+    /// The line, from 1, of the first thing at or after `offset`.
+    pub fn line(self, offset: usize) -> usize {
+        let end = self.text.len() - self.text[offset..].trim_start_matches(['\r', '\n']).len();
+        let before = &self.text.as_bytes()[..end];
+        let ends_line = |&at: &usize| before[at] == b'\n' || before.get(at + 1) != Some(&b'\n');
+        1 + memchr::memchr2_iter(b'\r', b'\n', before).filter(ends_line).count()
+    }
+
+    pub fn error(self, offset: usize, cause: impl Into<String>) -> Error {
+        Error::input(self.path, self.line(offset), cause)
+    }
+
+    /// The rows in `range`, which must start where a row does.
+    pub fn rows(self, range: Range<usize>, separator: u8) -> RowReader<'a> {
+        let mut builder = csv::ReaderBuilder::new();
+        builder.delimiter(separator).has_headers(false).flexible(true);
+        RowReader { start: range.start, reader: builder.from_reader(self.text[range].as_bytes()), separator }
+    }
+}
+
+pub struct RowReader<'a> {
+    reader: csv::Reader<&'a [u8]>,
+    start: usize,
+    separator: u8,
+}
+
+impl RowReader<'_> {
+    /// Reads the next row that is not empty; false at the end.
+    pub fn read(&mut self, row: &mut Row) -> bool {
+        while self.reader.read_record(&mut row.record).expect("text in memory, cut at ASCII bytes, is text") {
+            row.offset = self.start + row.record.position().map_or(0, |position| position.byte() as usize);
+            if self.separator == b' ' {
+                // Spaces also pad aligned columns, and numpy puts a lone `#` before the names.
+                let cells = row.record.iter().filter(|cell| !cell.is_empty());
+                row.record = cells.skip_while(|&cell| cell == "#").collect();
+            }
+            if row.cells().any(|cell| !cell.is_empty()) {
+                return true;
+            }
+        }
+        false
+    }
+}
+
+#[derive(Clone, Default)]
+pub struct Row {
+    record: StringRecord,
+    pub offset: usize,
+}
+
+impl Row {
+    pub fn len(&self) -> usize {
+        self.record.len()
+    }
+
+    /// The cells without the spaces round them, or the quotes that such a space hid from the parser.
+    pub fn cells(&self) -> impl Iterator<Item = &str> {
+        self.record.iter().map(|cell| match cell.as_bytes() {
+            [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
+            _ => {
+                let cell = cell.trim();
+                cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(cell)
+            }
+        })
+    }
+
+    /// The number of cells up to the last that is not empty.
+    pub fn used(&self) -> usize {
+        self.cells().enumerate().filter(|(_, cell)| !cell.is_empty()).last().map_or(0, |(index, _)| index + 1)
+    }
+
+    /// Whether the row has `width` cells, not counting empty ones beyond them.
+    pub fn fits(&self, width: usize) -> bool {
+        self.len() == width || (self.len() > width && self.used() <= width)
+    }
+}
