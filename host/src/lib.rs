@@ -6,6 +6,7 @@
 pub mod data;
 pub mod device;
 mod error;
+pub mod information;
 mod parallel;
 pub mod svm;
 mod vector;

@@ -2,6 +2,7 @@
 
 mod device;
 mod format;
+mod mi;
 mod run;
 mod svm;
 
@@ -30,6 +31,8 @@ enum Command {
     /// Support vector machines, with LIBSVM's flags and files
     #[command(subcommand)]
     Svm(svm::Svm),
+    /// Mutual information between the columns of a table
+    Mi(mi::Mi),
 }
 
 /// Options that follow any subcommand.
@@ -75,6 +78,7 @@ fn execute(Cli { command, options }: Cli) -> Result<()> {
     let mut run = Run::start(options)?;
     match command {
         Command::Svm(svm) => svm.run(&mut run)?,
+        Command::Mi(mi) => mi.run(&mut run)?,
     }
     run.finish()
 }

@@ -1,0 +1,115 @@
+//! `millrace mi`: mutual information between the columns of a table.
+
+use std::num::NonZeroU32;
+use std::path::PathBuf;
+
+use clap::Args;
+use clap::builder::BoolishValueParser;
+use millrace::data::table::{Column, Mark, Table, TableOptions, Values, quoted};
+use millrace::information::{Binning, Settings, all_pairs, mutual_information};
+use millrace::{Error, Result};
+
+use super::format::Cell;
+use super::run::Run;
+
+/// These make 50 million pairs, whose results take 3 GB.
+const MOST_COLUMNS: usize = 10_000;
+
+/// Under these names, numbers such as 20240301 are dates.
+const DATE_NAMES: [&str; 3] = ["date", "datetime", "timestamp"];
+
+#[derive(Args)]
+pub struct Mi {
+    /// A CSV or TSV file with a series in each column
+    data: PathBuf,
+    /// The columns to pair, by name or by position from 1 [default: all numeric ones]
+    #[arg(long, value_name = "A,B,…")]
+    columns: Vec<String>,
+    /// Bins for each series [default: the cube root of the sample count]
+    #[arg(long, value_name = "R")]
+    bins: Option<NonZeroU32>,
+    /// Where the edges of the bins lie
+    #[arg(long, value_enum, default_value = "frequency")]
+    binning: Binning,
+    /// Whether a row of names comes before the data [default: found from the file]
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    header: Option<bool>,
+    /// The decimal mark [default: found from the file]
+    #[arg(long, value_enum, value_name = "MARK")]
+    decimal: Option<Mark>,
+}
+
+type Named<'a> = (&'a str, &'a [f64]);
+
+impl Mi {
+    pub fn run(self, run: &mut Run) -> Result<()> {
+        let table =
+            run.read(|| Table::read(&self.data, TableOptions { header: self.header, decimal: self.decimal }))?;
+        match (table.has_header, table.first_line) {
+            (true, 1) => {}
+            (true, line) => eprintln!("note: the header is line {line}; what is above it is skipped"),
+            (false, line) => eprintln!("note: the data starts on line {line} with no header, so columns are numbered"),
+        }
+        let chosen = if self.columns.is_empty() { numeric_columns(&table) } else { self.named_columns(&table)? };
+        let (names, series): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
+        match names[..] {
+            [] => return Err(self.refuse("no column holds numbers, and a pair takes two".into())),
+            [only] => return Err(self.refuse(format!("a pair takes two numeric columns, not only {}", quoted(only)))),
+            _ if names.len() > MOST_COLUMNS => {
+                let count = names.len();
+                return Err(self.refuse(format!("{count} columns are over the limit of {MOST_COLUMNS}; use --columns")));
+            }
+            _ => {}
+        }
+
+        let pairs = all_pairs(series.len());
+        let settings = Settings { bins: self.bins, binning: self.binning };
+        let estimates = run.compute(|device| mutual_information(device, &series, &pairs, settings))?;
+
+        let bits = |value: Option<f64>| value.map(|value| Cell::Fixed(value, 6)).into();
+        let rows = pairs.iter().zip(&estimates).map(|(&[x, y], found)| {
+            [names[x].into(), names[y].into(), bits(found.value), found.n.into(), found.bins.into(), bits(found.chance)]
+        });
+        let format = run.options.format;
+        run.print(|out| format.write(out, ["x", "y", "value", "n", "bins", "chance"], rows))
+    }
+
+    fn named_columns<'a>(&self, table: &'a Table) -> Result<Vec<Named<'a>>> {
+        let mut positions = Vec::new();
+        for list in &self.columns {
+            // A name may itself hold a comma.
+            match table.position(list) {
+                Ok(position) => positions.push(position),
+                Err(_) => {
+                    positions.extend(list.split(',').map(|name| table.position(name)).collect::<Result<Vec<_>>>()?)
+                }
+            }
+        }
+        let series = |column| numbers(column).map_err(|cause| self.refuse(format!("{cause}, and cannot be scored")));
+        positions.into_iter().map(|position| series(&table.columns[position])).collect()
+    }
+
+    fn refuse(&self, cause: String) -> Error {
+        Error::input(&self.data, None, cause)
+    }
+}
+
+/// The columns scored by default. It says which others it leaves out.
+fn numeric_columns(table: &Table) -> Vec<Named<'_>> {
+    let no_date = |(name, values)| match DATE_NAMES.iter().any(|date| date.eq_ignore_ascii_case(name)) {
+        true => Err(format!("column {} holds dates, by its name", quoted(name))),
+        false => Ok((name, values)),
+    };
+    let columns = table.columns.iter().map(|column| numbers(column).and_then(no_date));
+    columns.filter_map(|column| column.map_err(|cause| eprintln!("note: {cause}, and is left out")).ok()).collect()
+}
+
+/// The column as a series, or why it is none.
+fn numbers(Column { name, values }: &Column) -> Result<Named<'_>, String> {
+    match values {
+        Values::Numbers(values) => Ok((name, values)),
+        Values::Text(texts) => {
+            Err(format!("column {} holds dates or text, such as {}", quoted(name), quoted(texts.first_word())))
+        }
+    }
+}
