@@ -9,6 +9,9 @@ const SAMPLE: usize = 63;
 /// Feature numbers up to this serve as columns as they are, however few of them are in use.
 const ALWAYS_DIRECT: usize = 1 << 20;
 
+/// A value too large to square must be refused in its own row, not passed on to the others.
+const LARGEST_SHIFT: f64 = 1e140;
+
 /// Where a frame puts the origin.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Origin {
@@ -91,7 +94,7 @@ impl Frame {
             let zeros = count - column.len();
             let (index, median) = *column.select_nth_unstable_by(column.len() / 2, |a, b| a.1.total_cmp(&b.1)).1;
             let ties = column.iter().filter(|entry| entry.1 == median).count();
-            if median.is_finite() && (zeros * 10 <= count || ties > 2 * zeros) {
+            if median.abs() < LARGEST_SHIFT && (zeros * 10 <= count || ties > 2 * zeros) {
                 self.shifted.push(index);
                 self.shifts.push(median);
             }

@@ -2,7 +2,7 @@
 //!
 //! ```
 //! use millrace::data::{Frame, Points, Rows};
-//! use millrace::device::{Device, Kernel, Reference};
+//! use millrace::device::{Device, Kernel, KernelBlocks, Reference};
 //!
 //! let array = ndarray::array![[0.0, 0.0], [3.0, 4.0]];
 //! let (rows, kernel) = (Rows::Dense64(array.view()), Kernel::Rbf { gamma: 0.04 });

@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::model::{Model, column, pairs};
+use super::model::{Model, column, pairs, vectors_in};
 use crate::Result;
 use crate::data::{Frame, NonZeros, Origin, Points, SparseRows};
 
@@ -29,7 +29,7 @@ pub(super) fn score_of_origin(points: &Points, terms: &[(u32, f64)]) -> f64 {
 /// in the coefficients would otherwise be multiplied by the square of any offset.
 pub(super) fn weight_vectors(model: &Model) -> Result<SparseRows> {
     let frame = Frame::new(&[model.vectors.view()], Origin::Centre)?;
-    let (points, ranges) = (Points::new(model.vectors.view(), &frame)?, model.class_ranges());
+    let (points, ranges) = (vectors_in(model.vectors.view(), &frame)?, model.class_ranges());
     let of_pair = |(first, second): (usize, usize)| {
         let of_class = |class: usize, other| {
             ranges[class].clone().map(move |row| (row as u32, model.coefficients[[row, column(class, other)]]))

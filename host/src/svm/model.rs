@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use crate::data::SparseRows;
+use crate::data::{Frame, Points, Rows, SparseRows};
 use crate::device::Kernel;
+use crate::{Error, Result};
 
 /// One classifier for each pair of classes, over shared support vectors.
 ///
@@ -65,4 +66,9 @@ pub(super) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
 /// The column that holds the coefficients of `class`'s vectors against `other`.
 pub(super) fn column(class: usize, other: usize) -> usize {
     other - usize::from(other > class)
+}
+
+/// A model's vectors in a frame. An error about one must not pass for one about the user's rows.
+pub(super) fn vectors_in<'a>(vectors: Rows<'a>, frame: &'a Frame) -> Result<Points<'a>> {
+    Points::new(vectors, frame).map_err(|error| Error::Invalid(format!("the model's vectors: {error}")))
 }

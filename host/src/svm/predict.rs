@@ -5,7 +5,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView1, ArrayView2, Axis, Zip, s};
 
 use super::linear;
-use super::model::{Model, column, pairs};
+use super::model::{Model, column, pairs, vectors_in};
 use crate::data::{Frame, Points, Rows, SparseRows};
 use crate::device::{Device, Exact, Kernel, KernelBlocks, Narrow, Real};
 use crate::{Error, Result};
@@ -80,7 +80,7 @@ impl<'a> Predictor<'a> {
     fn meet<R>(&self, rows: Rows, work: impl FnOnce(&Meeting) -> Result<R>) -> Result<R> {
         let vectors = self.weights.as_ref().unwrap_or(&self.model.vectors).view();
         let frame = Frame::new(&[vectors, rows], self.model.kernel.origin())?;
-        work(&Meeting { vectors: Points::new(vectors, &frame)?, rows: Points::new(rows, &frame)? })
+        work(&Meeting { vectors: vectors_in(vectors, &frame)?, rows: Points::new(rows, &frame)? })
     }
 
     /// For each pair, the sum of its coefficients' sizes.

@@ -31,14 +31,9 @@ impl Predict {
     pub fn run(self, run: &mut Run) -> Result<()> {
         super::keep_inputs(&self.out, &[&self.data, &self.model])?;
         let (model, data) = run.read(|| Ok((Model::load(&self.model)?, libsvm::read(&self.data)?)))?;
-        let predictor = run.compute(|_| Predictor::new(&model)).map_err(|error| match error {
-            millrace::Error::Row { row, cause } => {
-                millrace::Error::input(&self.model, None, format!("support vector {}: {cause}", row + 1))
-            }
-            other => other,
-        })?;
-        let labels =
-            run.compute(|device| predictor.labels(device, data.rows.view())).map_err(|error| data.locate(error))?;
+        let labels = run
+            .compute(|device| Predictor::new(&model)?.labels(device, data.rows.view()))
+            .map_err(|error| data.locate(error))?;
         run.write(|| output::write(&self.out, |out| labels.iter().try_for_each(|label| writeln!(out, "{label}"))))?;
         if self.quiet {
             return Ok(());

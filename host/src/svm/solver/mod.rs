@@ -29,10 +29,10 @@ use smo::Smo;
 use source::Source;
 
 /// Rows in a working set, unless the device's batch calls for more.
-const WORKING_SET: usize = 256;
+const WORKING_SET: usize = 512;
 
 /// A sub-problem is solved to this share of the whole problem's gap: more is undone by later rounds.
-const INNER_AIM: f64 = 0.1;
+const INNER_AIM: f64 = 0.2;
 
 /// The most steps for each row of a working set in one round.
 const STEPS_PER_ROW: u64 = 100;
