@@ -145,8 +145,9 @@ impl NonZeros {
     fn drop_zeros(&mut self) -> (&[u32], &[f64]) {
         let length = self.values.len();
         let (columns, values) = (&mut self.columns[..length], &mut self.values[..]);
-        let mut kept = values.iter().position(|&value| value == 0.0).unwrap_or(length);
-        for at in kept..length {
+        let first_zero = values.iter().position(|&value| value == 0.0).unwrap_or(length);
+        let mut kept = first_zero;
+        for at in first_zero..length {
             let value = values[at];
             (columns[kept], values[kept]) = (columns[at], value);
             kept += usize::from(value != 0.0);

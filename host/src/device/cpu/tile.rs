@@ -47,7 +47,8 @@ impl<T: Real> WithSimd for Tile<'_, T> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let (lines, out): (&[Line<T, S>], &mut [Line<T, S>]) = (cast_slice(self.lines), cast_slice_mut(self.out));
+        let lines: &[Line<T, S>] = cast_slice(self.lines);
+        let out: &mut [Line<T, S>] = cast_slice_mut(self.out);
         for (index, stripe) in self.chunk.stripes.iter().enumerate() {
             let lines = &lines[index * self.stripe..lines.len().min((index + 1) * self.stripe)];
             match (stripe, self.line_of) {
