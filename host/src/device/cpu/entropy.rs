@@ -9,7 +9,7 @@ use pulp::Arch;
 use rayon::prelude::*;
 
 /// Interleaved partial sums.
-const LANES: usize = 32;
+const LANES: usize = 128;
 
 /// Counts that one thread sums in one go.
 const PIECE: usize = 1 << 13;
@@ -25,19 +25,16 @@ fn sum(arch: Arch, run: &[u32]) -> f64 {
         let (first, second) = rayon::join(|| sum(arch, first), || sum(arch, second));
         return first + second;
     }
-    let (groups, rest) = run.as_chunks::<LANES>();
-    let mut padded = [0; LANES];
-    padded[..rest.len()].copy_from_slice(rest);
     arch.dispatch(
         #[inline(always)]
         || {
             let mut sums = [0.0; LANES];
-            for group in groups.iter().chain([&padded]) {
+            for group in run.chunks(LANES) {
                 for (sum, &count) in sums.iter_mut().zip(group) {
                     *sum += f64::from(count) * log2(f64::from(count.max(1)));
                 }
             }
-            sums.iter().sum()
+            sums[..run.len().min(LANES)].iter().fold(0.0, |total, sum| total + sum)
         },
     )
 }
@@ -52,7 +49,10 @@ fn log2(value: f64) -> f64 {
     let exponent = (value.to_bits() - FRAC_1_SQRT_2.to_bits()) >> 52;
     let mantissa = f64::from_bits(value.to_bits() - (exponent << 52));
     let s = (mantissa - 1.0) / (mantissa + 1.0);
-    let series = (0..8).rev().fold(1.0 / 17.0, |sum, k| sum * (s * s) + 1.0 / f64::from(2 * k + 1));
+    let mut series = 0.0;
+    for odd in [17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0, 1.0] {
+        series = series * (s * s) + 1.0 / odd;
+    }
     // Unlike a conversion from 64 bits, this has an instruction in every vector unit.
     let exponent = f64::from_bits(TWO_TO_52.to_bits() | exponent) - TWO_TO_52;
     exponent + 2.0 * LOG2_E * s * series
