@@ -138,8 +138,10 @@ impl Top {
         if (dates_below && !has_digit(corner)) || (corner.is_empty() && counts_up(1)) {
             return Ok(Some(index));
         }
-        if counts_up(0) && below.iter().any(|row| row.cells().any(|cell| cell.contains('.'))) {
-            return Err(source.error(row.offset, "0, 1, … may be names or data; say which with --header yes or no"));
+        let fractions_below = below.iter().any(|row| row.cells().any(|cell| cell.contains('.')));
+        let is_stray = |(text, &balance): (&str, &isize)| balance >= 0 && Cell::read(text) == Cell::Word;
+        if (counts_up(0) && fractions_below) || row.cells().zip(&self.balance).any(is_stray) {
+            return Err(source.error(row.offset, "this row may be names or data; say which with --header yes or no"));
         }
         Ok(None)
     }

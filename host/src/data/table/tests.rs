@@ -94,7 +94,8 @@ fn faults_are_named_with_their_place() {
         ("x;y\n1,5;2\n2.5;3\n", "line 3: column \"x\": \"2.5\" does not fit the column's decimal mark, ','"),
         ("x,y\n\"1,234\",2\n987,3\n", "line 2: column \"x\": \"1,234\" may have decimals or thousands"),
         ("x;y\n987;2\n1.234;3\n", "line 3: column \"x\": \"1.234\" may have decimals or thousands"),
-        ("0,1\n0.5,0.7\n", "line 1: 0, 1, … may be names or data"),
+        ("0,1\n0.5,0.7\n", "line 1: this row may be names or data"),
+        ("id,400,410\n1,5,6\n2,7,8\n", "line 1: this row may be names or data"),
         ("x,note\n1,a\n2,\"b\n3,c\n", "line 3: a quote opens and never closes"),
         ("day,x\nMon,1\nTue,2\nTotal,3\n", "line 4: the row \"Total\" sums up the others"),
     ] {
