@@ -1,0 +1,87 @@
+//! The reply queue, which turns a stalling stream into credits.
+
+use crate::rtl::*;
+
+/// A first-in, first-out queue in block RAM whose writer reserves each place in advance.
+///
+/// A word can leave three cycles after it is written, and one can move in and out in every cycle.
+/// Reset empties it and drops the reservations.
+#[derive(Default, LogicBlock)]
+pub struct Queue {
+    /// The clock.
+    pub clock: Signal<In, Clock>,
+    /// Synchronous reset.
+    pub reset: Signal<In, bool>,
+    /// Places may be reserved. It falls 14 places early, so the writer may be late to notice.
+    pub room: Signal<Out, bool>,
+    /// Reserves a place until the word that fills it has left.
+    pub reserve: Signal<In, bool>,
+    /// Fills a reserved place with `word`.
+    pub write: Signal<In, bool>,
+    /// The word to write.
+    pub word: Signal<In, Word>,
+    /// No place is reserved.
+    pub empty: Signal<Out, bool>,
+    /// The words, oldest first.
+    pub words: Source,
+    memory: Ram<64, 9>,
+    reserved: Reg<Bits<9>>,
+    tail: Reg<Bits<9>>,
+    /// The address on the memory's output. A stall reads it again.
+    head: Reg<Bits<9>>,
+    head_valid: Reg<bool>,
+    offer: Reg<Word>,
+    offer_valid: Reg<bool>,
+    leaving: Signal<Local, bool>,
+}
+
+impl Queue {
+    /// An empty queue of 512 words.
+    pub fn new() -> Part<Self> {
+        Part::new(Self { memory: Ram::zeros(512), ..Self::default() })
+    }
+}
+
+impl Logic for Queue {
+    #[hdl_gen]
+    fn update(&mut self) {
+        dff_setup!(self, clock, reserved, tail, head, head_valid, offer, offer_valid);
+        clock!(self, clock, memory);
+        self.room.next = !self.reserved.q.val().get_bits::<5>(4).all();
+        self.empty.next = self.reserved.q.val() == 0;
+        self.words.data.next = self.offer.q.val();
+        self.words.valid.next = self.offer_valid.q.val();
+
+        self.leaving.next = self.offer_valid.q.val() & self.words.ready.val();
+        if self.reserve.val() & !self.leaving.val() {
+            self.reserved.d.next = self.reserved.q.val() + 1;
+        } else if self.leaving.val() & !self.reserve.val() {
+            self.reserved.d.next = self.reserved.q.val() - 1;
+        }
+
+        self.memory.write.next = self.write.val();
+        self.memory.write_address.next = self.tail.q.val();
+        self.memory.write_data.next = self.word.val();
+        if self.write.val() {
+            self.tail.d.next = self.tail.q.val() + 1;
+        }
+
+        if self.words.ready.val() | !self.offer_valid.q.val() {
+            self.offer_valid.d.next = self.head_valid.q.val();
+            if self.head_valid.q.val() {
+                self.offer.d.next = self.memory.read_data.val();
+                self.head.d.next = self.head.q.val() + 1;
+            }
+        }
+        self.memory.read_address.next = self.head.d.val();
+        self.head_valid.d.next = self.head.d.val() != self.tail.q.val();
+
+        if self.reset.val() {
+            self.reserved.d.next = 0.into();
+            self.tail.d.next = 0.into();
+            self.head.d.next = 0.into();
+            self.head_valid.d.next = false;
+            self.offer_valid.d.next = false;
+        }
+    }
+}

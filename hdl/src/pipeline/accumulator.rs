@@ -1,0 +1,111 @@
+//! The interleaved accumulator, and its link of the result chain.
+
+use super::{Errand, Term, Token};
+use crate::command::DEPTH;
+use crate::float::Adder;
+use crate::rtl::*;
+
+/// Keeps several running sums on one pipelined adder.
+///
+/// It takes an addend in any cycle, provided that those of one slot are at least
+/// [`Self::LATENCY`] cycles apart; gaps change no bit of a sum. Every sum is also copied to a result
+/// bank, so that tokens can empty one bank while the other fills.
+#[derive(LogicBlock)]
+pub struct Accumulator {
+    /// The clock.
+    pub clock: Signal<In, Clock>,
+    /// Which sum `addend` belongs to.
+    pub term: Signal<In, Term>,
+    /// The number to add.
+    pub addend: Signal<In, Word>,
+    /// The result chain's token.
+    pub token: Signal<In, Token>,
+    /// The result chain's word.
+    pub word: Signal<In, Word>,
+    /// The token, a cycle later and a hop shorter.
+    pub next_token: Signal<Out, Token>,
+    /// The word, a cycle later, or the sum if the token came for one of this link.
+    pub next_word: Signal<Out, Word>,
+    running: Ram<64, 4>,
+    results: Ram<64, 5>,
+    held: Reg<Word>,
+    first: Reg<bool>,
+    adder: Part<Adder>,
+    summed: Delay<Term, { 1 + Adder::LATENCY }>,
+    passed_token: Reg<Token>,
+    passed_word: Reg<Word>,
+    fetched: Reg<bool>,
+}
+
+impl Accumulator {
+    /// Cycles from an addend until the next addend, or a token, finds the new sum.
+    pub const LATENCY: usize = Adder::LATENCY + 2;
+}
+
+const _: () = assert!(Accumulator::LATENCY <= DEPTH && DEPTH <= 16);
+
+impl Default for Accumulator {
+    fn default() -> Self {
+        let (clock, term, addend, token, word, next_token, next_word) = Default::default();
+        let (held, first, adder, summed, passed_token, passed_word, fetched) = Default::default();
+        let (running, results) = (Ram::zeros(16), Ram::zeros(32));
+        Self {
+            clock,
+            term,
+            addend,
+            token,
+            word,
+            next_token,
+            next_word,
+            running,
+            results,
+            held,
+            first,
+            adder,
+            summed,
+            passed_token,
+            passed_word,
+            fetched,
+        }
+    }
+}
+
+impl Logic for Accumulator {
+    #[hdl_gen]
+    fn update(&mut self) {
+        clock!(self, clock, running, results, held, first, adder, summed);
+        clock!(self, clock, passed_token, passed_word, fetched);
+
+        self.running.read_address.next = self.term.val().slot;
+        self.held.d.next = self.addend.val();
+        self.first.d.next = self.term.val().first;
+        self.summed.d.next = self.term.val();
+
+        self.adder.a.next = self.held.q.val();
+        self.adder.b.next = self.running.read_data.val();
+        if self.first.q.val() {
+            self.adder.b.next = 0.into();
+        }
+
+        self.running.write.next = self.summed.q.val().valid;
+        self.running.write_address.next = self.summed.q.val().slot;
+        self.running.write_data.next = self.adder.sum.val();
+        self.results.write.next = self.summed.q.val().valid;
+        self.results.write_address.next =
+            (bit_cast::<5, 1>(self.summed.q.val().bank.into()) << 4) | bit_cast::<5, 4>(self.summed.q.val().slot);
+        self.results.write_data.next = self.adder.sum.val();
+
+        // Hops wrap from 0 to 255, which no chain is long enough to count down.
+        self.results.read_address.next =
+            (bit_cast::<5, 1>(self.token.val().bank.into()) << 4) | bit_cast::<5, 4>(self.token.val().slot);
+        self.fetched.d.next = (self.token.val().errand == Errand::Fetch) & (self.token.val().hops == 0);
+        self.passed_token.d.next = self.token.val();
+        self.passed_token.d.next.hops = self.token.val().hops - 1;
+        self.passed_word.d.next = self.word.val();
+        self.next_token.next = self.passed_token.q.val();
+        self.next_word.next = self.passed_word.q.val();
+        if self.fetched.q.val() {
+            self.next_word.next = self.results.read_data.val();
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Wires, and the clock that travels on one.
+
+use std::marker::PhantomData;
+
+use rust_hdl_core::prelude::{Direction, PinConstraint};
+
+use super::*;
+
+/// A port or local wire. What is written to `next` can be read at once.
+#[derive(Debug)]
+pub struct Signal<D, T> {
+    /// The value driven onto the wire.
+    pub next: T,
+    driven: bool,
+    direction: PhantomData<D>,
+}
+
+impl<D, T: Synth> Signal<D, T> {
+    /// The value on the wire.
+    pub fn val(&self) -> T {
+        self.next
+    }
+}
+
+impl<D, T: Synth> Default for Signal<D, T> {
+    fn default() -> Self {
+        Self { next: T::default(), driven: false, direction: PhantomData }
+    }
+}
+
+impl<D: Direction, T: Synth> Logic for Signal<D, T> {
+    fn update(&mut self) {}
+
+    fn connect(&mut self) {
+        self.driven = true;
+    }
+}
+
+impl<D: Direction, T: Synth> Block for Signal<D, T> {
+    fn connect_all(&mut self) {}
+
+    fn update_all(&mut self) {}
+
+    fn has_changed(&self) -> bool {
+        false
+    }
+
+    fn accept(&self, name: &str, probe: &mut dyn Probe) {
+        probe.visit_atom(name, self);
+    }
+}
+
+impl<D: Direction, T: Synth> Atom for Signal<D, T> {
+    fn bits(&self) -> usize {
+        T::BITS
+    }
+
+    fn connected(&self) -> bool {
+        self.driven
+    }
+
+    fn changed(&self) -> bool {
+        false
+    }
+
+    fn kind(&self) -> AtomKind {
+        D::KIND
+    }
+
+    fn descriptor(&self) -> TypeDescriptor {
+        T::descriptor()
+    }
+
+    fn vcd(&self) -> VCDValue {
+        self.next.vcd()
+    }
+
+    /// The signal's address, so a design must not move while its waveform is being written.
+    fn id(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+
+    fn verilog(&self) -> VerilogLiteral {
+        self.next.verilog()
+    }
+
+    fn constraints(&self) -> Vec<PinConstraint> {
+        Vec::new()
+    }
+}
+
+/// What the clock does in the next walk of the design.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Clock {
+    /// Registers load.
+    #[default]
+    Rising,
+    /// Registers hold, and the logic between them settles. Only a waveform needs this.
+    Low,
+}
+
+impl Synth for Clock {
+    const BITS: usize = 1;
+
+    fn descriptor() -> TypeDescriptor {
+        bool::descriptor()
+    }
+
+    fn vcd(self) -> VCDValue {
+        (self == Self::Rising).vcd()
+    }
+
+    fn verilog(self) -> VerilogLiteral {
+        (self == Self::Rising).verilog()
+    }
+}
