@@ -1,1 +1,50 @@
-//! An OpenCL client driver for millrace cards.
+//! An OpenCL 1.2 client driver for millrace cards. It only moves words over a [`Link`].
+//!
+//! A device has no compiler and one built-in kernel, [`KERNEL`]:
+//!
+//! ```c
+//! kernel void engine(global const ulong *queries, global const ulong *rows, global ulong *results,
+//!                    uint query_words, uint row_words, uint result_words);
+//! ```
+//!
+//! As a shared library, the driver shows the system's loader one simulated card. As a Rust library,
+//! it makes an [`Attached`] device of any link:
+//!
+//! ```
+//! use millrace_driver::Attached;
+//! use opencl3::{context::Context, device::Device};
+//!
+//! let card = Attached::new("my card", || Ok(millrace_sim::Card::new(&Default::default())?));
+//! let device = Device::new(card.id());
+//! assert_eq!(device.built_in_kernels()?, millrace_driver::KERNEL);
+//! let context = Context::from_device(&device)?;
+//! # Ok::<(), opencl3::error_codes::ClError>(())
+//! ```
+
+mod api;
+pub mod link;
+mod runtime;
+
+use opencl_sys::cl_device_id;
+
+use api::Shared;
+use link::{Failure, Link};
+use runtime::Device;
+
+/// The name of the built-in kernel.
+pub const KERNEL: &str = "engine";
+
+/// An OpenCL device that the loader does not list, but passes calls on to.
+pub struct Attached(Shared<Device>);
+
+impl Attached {
+    /// A device on which each new context calls `connect`, and keeps that link to itself.
+    pub fn new<L: Link>(name: &str, connect: impl Fn() -> Result<L, Failure> + Send + Sync + 'static) -> Self {
+        Self(Device::new(name, connect))
+    }
+
+    /// The device's handle, which is valid while this value or a context on the device lives.
+    pub fn id(&self) -> cl_device_id {
+        self.0.handle()
+    }
+}

@@ -18,15 +18,21 @@
 //! # Ok::<(), millrace::Error>(())
 //! ```
 
+mod card;
+mod choice;
 mod cpu;
 mod kernel;
+mod opencl;
 mod precision;
 mod reference;
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
+pub use card::Card;
+pub use choice::Choice;
 pub use cpu::Cpu;
 pub use kernel::Kernel;
+pub use millrace_sim::Settings as Simulation;
 pub use precision::{Exact, Narrow};
 pub use reference::Reference;
 

@@ -1,0 +1,104 @@
+//! Calls of the card's one kernel, which overlap with the host's work on the next and the last.
+
+use std::ptr;
+
+use opencl3::kernel::Kernel;
+use opencl3::memory::{Buffer, ClMem};
+
+use crate::Result;
+use crate::device::opencl::{Download, Session};
+
+/// Command words in a buffer of the device.
+pub struct Words {
+    /// None for no words, because OpenCL has no empty buffers.
+    buffer: Option<Buffer<u64>>,
+    pub length: usize,
+}
+
+/// The open card. It holds one set of queries, so it serves one caller at a time.
+pub struct Engine {
+    kernel: Kernel,
+    pub session: Session,
+    pub bytes_in: u64,
+    pub bytes_out: u64,
+}
+
+impl Engine {
+    pub fn new(session: Session) -> Result<Self> {
+        Ok(Self { kernel: session.built_in(millrace_driver::KERNEL)?, session, bytes_in: 0, bytes_out: 0 })
+    }
+
+    pub fn upload(&self, words: &[u64]) -> Result<Words> {
+        let buffer = (!words.is_empty()).then(|| self.session.upload(words)).transpose()?;
+        Ok(Words { buffer, length: words.len() })
+    }
+
+    /// The reply to a command about the engine itself, which does not count as traffic.
+    pub fn ask<const WORDS: usize>(&self, command: fn(&mut Vec<u64>)) -> Result<[u64; WORDS]> {
+        let mut words = Vec::new();
+        command(&mut words);
+        let reply = self.session.receive(self.start(&[], &self.upload(&words)?, WORDS)?)?;
+        Ok(std::array::from_fn(|word| reply[word]))
+    }
+
+    fn start(&self, queries: &[u64], rows: &Words, reply_words: usize) -> Result<Download<u64>> {
+        let session = &self.session;
+        let (queries, results) = (self.upload(queries)?, session.output::<u64>(reply_words)?);
+        let streams = [
+            (queries.buffer.as_ref(), queries.length),
+            (rows.buffer.as_ref(), rows.length),
+            (Some(&results), reply_words),
+        ];
+        for (index, (buffer, length)) in (0..).zip(streams) {
+            let length = u32::try_from(length).map_err(|_| session.fault("a call is too long"))?;
+            // SAFETY: the kernel takes three buffers and then their lengths, and stays within those.
+            unsafe {
+                session.check(self.kernel.set_arg(index, &buffer.map_or(ptr::null_mut(), ClMem::get)))?;
+                session.check(self.kernel.set_arg(index + streams.len() as u32, &length))?;
+            }
+        }
+        // SAFETY: every argument is set, and OpenCL keeps the buffers until the task has ended.
+        let task = session.check(unsafe { session.queue.enqueue_task(self.kernel.get(), &[]) })?;
+        session.download(&results, reply_words, &task)
+    }
+}
+
+/// A series of calls. Each is queued before the host takes the reply to the one before, so the card
+/// has work while the host adds up and encodes, and at most two replies exist at a time.
+///
+/// `take` gets each call's tag and its reply, in order.
+pub struct Calls<'e, Tag, Take> {
+    pub engine: &'e mut Engine,
+    waiting: Vec<(Tag, Option<Download<u64>>)>,
+    take: Take,
+}
+
+impl<'e, Tag, Take: FnMut(Tag, Option<&[u64]>)> Calls<'e, Tag, Take> {
+    pub fn new(engine: &'e mut Engine, take: Take) -> Self {
+        Self { engine, waiting: Vec::new(), take }
+    }
+
+    /// Streams `queries` and then `rows`, to which the engine must reply with `reply_words`, not zero.
+    pub fn submit(&mut self, tag: Tag, queries: &[u64], rows: &Words, reply_words: usize) -> Result<()> {
+        let download = self.engine.start(queries, rows, reply_words)?;
+        self.engine.bytes_in += 8 * (queries.len() + rows.length) as u64;
+        self.engine.bytes_out += 8 * reply_words as u64;
+        self.drain()?;
+        self.waiting.push((tag, Some(download)));
+        Ok(())
+    }
+
+    /// Hands `tag` to `take` in its turn, without a call or a reply.
+    pub fn skip(&mut self, tag: Tag) {
+        self.waiting.push((tag, None));
+    }
+
+    /// Takes every reply that is outstanding.
+    pub fn drain(&mut self) -> Result<()> {
+        for (tag, download) in self.waiting.drain(..) {
+            let reply = download.map(|download| self.engine.session.receive(download)).transpose()?;
+            (self.take)(tag, reply.as_deref());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! Entropy sums: counts stream through the MI cores, and the host adds their partial sums.
+
+use millrace_hdl::command;
+
+use super::engine::Calls;
+use super::{Card, lock};
+use crate::Result;
+
+/// The most counts in one command. It bounds a call's size, and the roundings in a partial sum.
+const PIECE: usize = 1 << 16;
+
+/// For each command of a call: its run, and the length of its reply.
+type Pieces = Vec<(usize, usize)>;
+
+/// `Σ c·log2 c` over each run.
+pub fn sums(card: &Card, runs: &[&[u32]]) -> Result<Vec<f64>> {
+    let mut sums = vec![0.0; runs.len()];
+    let mut engine = lock(&card.engine);
+    let mut calls = Calls::new(&mut engine, |pieces: Pieces, reply: Option<&[u64]>| {
+        let mut reply = reply.unwrap_or_default();
+        for (run, length) in pieces {
+            sums[run] += command::total(&reply[..length]);
+            reply = &reply[length..];
+        }
+    });
+    let mut send = |pieces: &mut Pieces, words: &mut Vec<u64>| {
+        let (reply_words, counts) = (pieces.iter().map(|piece| piece.1).sum(), calls.engine.upload(words)?);
+        words.clear();
+        calls.submit(std::mem::take(pieces), &[], &counts, reply_words)
+    };
+    let (mut pieces, mut words, mut counts) = (Pieces::new(), Vec::new(), Vec::new());
+    for (index, run) in runs.iter().enumerate() {
+        // Counts of 0 and 1 add nothing, so they need not travel.
+        let mut rest = run.iter().copied().filter(|&count| count > 1).peekable();
+        while rest.peek().is_some() {
+            counts.clear();
+            counts.extend(rest.by_ref().take(PIECE));
+            command::counts(&mut words, &counts);
+            pieces.push((index, card.description.partial_sums(counts.len())));
+            if card.limits.is_full(pieces.len(), words.len()) {
+                send(&mut pieces, &mut words)?;
+            }
+        }
+    }
+    if !pieces.is_empty() {
+        send(&mut pieces, &mut words)?;
+    }
+    calls.drain()?;
+    drop(calls);
+    Ok(sums)
+}

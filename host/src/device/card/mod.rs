@@ -1,0 +1,157 @@
+//! A millrace card, or its simulation, driven through OpenCL.
+//!
+//! The host encodes the engine's commands and calls one kernel on buffers of words. The lanes return
+//! dot products or RBF partials for one feature tile; the host adds the tiles and applies the kernel
+//! function.
+
+mod block;
+mod engine;
+mod entropy;
+mod panel;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+use std::sync::atomic::AtomicUsize;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use millrace_driver::Attached;
+use millrace_driver::link::{Failure, Link};
+use millrace_hdl::command::{self, Description};
+
+use super::opencl::Session;
+use super::{Counters, Device, Kernel, KernelBlocks, Loaded, Simulation};
+use crate::Result;
+use crate::data::Points;
+use block::CardRows;
+use engine::Engine;
+
+/// The device that runs both operations on the engine's pipelines. Callers on several threads take turns.
+pub struct Card {
+    name: String,
+    /// What its driver calls it.
+    model: String,
+    engine: Mutex<Engine>,
+    description: Description,
+    /// The engine's counters when it was opened.
+    opening: command::Counters,
+    limits: Limits,
+    /// How many more words of loaded rows may stay in the device's memory between blocks.
+    room: AtomicUsize,
+}
+
+/// The sizes at which work is cut up, which bound the memory in use.
+#[derive(Clone, Copy, Debug)]
+struct Limits {
+    /// A call ends with the command that brings it to this many words.
+    call_words: usize,
+    /// The most commands with a reply in one call.
+    call_replies: usize,
+}
+
+impl Limits {
+    /// A megabyte keeps the lanes busy for 1.6 million cycles, against which a round trip is small.
+    const STANDARD: Self = Self { call_words: 1 << 17, call_replies: 1 << 12 };
+
+    fn is_full(&self, replies: usize, words: usize) -> bool {
+        replies >= self.call_replies || words >= self.call_words
+    }
+
+    /// Queries are loaded once for each tile of a panel, so a panel has several calls for each.
+    fn panel_words(&self, tiles: usize) -> usize {
+        self.call_words * (16 * tiles).clamp(16, 128)
+    }
+}
+
+impl Card {
+    /// The simulated card, `sim`.
+    pub fn simulated(simulation: &Simulation) -> Result<Self> {
+        let simulation = simulation.clone();
+        let connect = move || Ok(millrace_sim::Card::new(&simulation)?);
+        Ok(Self { model: "simulated card".into(), ..Self::attach("sim", connect)? })
+    }
+
+    /// The card at the far end of the link that `connect` makes, through the built-in driver.
+    pub fn attach<L: Link>(
+        name: &str,
+        connect: impl Fn() -> Result<L, Failure> + Send + Sync + 'static,
+    ) -> Result<Self> {
+        let attached = Attached::new(name, connect);
+        Self::open(name.into(), opencl3::device::Device::new(attached.id()))
+    }
+
+    /// Whether `device` offers the engine's kernel.
+    pub(super) fn is_card(device: &opencl3::device::Device) -> bool {
+        device.built_in_kernels().is_ok_and(|names| names.split(';').any(|name| name == millrace_driver::KERNEL))
+    }
+
+    /// Opens `device`, and refuses it unless its engine is of this version.
+    pub(super) fn open(name: String, device: opencl3::device::Device) -> Result<Self> {
+        let engine = Engine::new(Session::open(name.clone(), device)?)?;
+        let [identity] = engine.ask(command::identify)?;
+        let description = Description::decode(identity).map_err(|error| engine.session.fault(error))?;
+        let opening = command::Counters::decode(engine.ask(command::read_counters)?);
+        // Half of the memory is left for calls, and for the panel that is not kept.
+        let room = engine.session.check(device.global_mem_size())? as usize / size_of::<u64>() / 2;
+        let model = engine.session.check(device.name())?;
+        Ok(Self {
+            name,
+            model,
+            engine: Mutex::new(engine),
+            description,
+            opening,
+            limits: Limits::STANDARD,
+            room: room.into(),
+        })
+    }
+}
+
+impl fmt::Display for Card {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Description { lanes, cores, .. } = self.description;
+        write!(out, "{}: lanes {lanes}, queries in a batch {}, MI cores {cores}", self.model, self.description.batch())
+    }
+}
+
+impl Device for Card {
+    fn name(&self) -> String {
+        self.name.clone()
+    }
+
+    fn entropy_sums(&self, runs: &[&[u32]]) -> Result<Vec<f64>> {
+        entropy::sums(self, runs)
+    }
+
+    fn counters(&self) -> Result<Option<Counters>> {
+        let engine = lock(&self.engine);
+        let now = command::Counters::decode(engine.ask(command::read_counters)?);
+        Ok(Some(Counters {
+            lanes: self.description.lanes as u64,
+            cycles: now.cycles.wrapping_sub(self.opening.cycles),
+            multiply_adds: now.multiply_adds.wrapping_sub(self.opening.multiply_adds),
+            bytes_in: engine.bytes_in,
+            bytes_out: engine.bytes_out,
+        }))
+    }
+}
+
+impl KernelBlocks<f64> for Card {
+    fn load<'a>(&'a self, points: &'a Points<'a>, rows: &[u32], kernel: Kernel) -> Result<Box<dyn Loaded<f64> + 'a>> {
+        Ok(Box::new(CardRows::new(self, points, rows, kernel)))
+    }
+
+    fn batch(&self) -> usize {
+        self.description.batch()
+    }
+
+    /// In cycles, each of which is worth some ten reads on the host: the lanes share a value's
+    /// multiply-adds, and its word takes about eight to come back over a gigabit link.
+    fn cost(&self, points: &Points) -> f64 {
+        10.0 * (points.mean_row() / self.description.lanes as f64).max(8.0)
+    }
+}
+
+/// Every operation loads its own queries, so one that panicked leaves nothing that the next relies on.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,32 @@
+//! What every OpenCL device needs: the loader's list, and a queue with its buffers.
+//!
+//! Only OpenCL 1.2 is called, because FPGA vendors' runtimes have nothing newer.
+
+mod session;
+
+use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
+use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::platform::get_platforms;
+
+pub(super) use session::{Download, Session};
+
+/// Every device that the system's loader lists, in its order, which `opencl:N` follows.
+pub(super) fn listed() -> Result<Vec<Device>, ClError> {
+    let platforms = match get_platforms() {
+        Err(ClError(CL_PLATFORM_NOT_FOUND_KHR)) => Vec::new(),
+        found => found?,
+    };
+    // A driver that is installed without its hardware may fail here, and must not hide the others.
+    let devices = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
+    Ok(devices.map(Device::new).collect())
+}
+
+/// An OpenCL error in words.
+pub(super) fn explain(error: ClError) -> String {
+    match error.0 {
+        DLOPEN_RUNTIME_LOAD_FAILED => "the OpenCL loader (libOpenCL.so.1) cannot be loaded; \
+                                       install the package ocl-icd-libopencl1 (ocl-icd on Fedora and Arch)"
+            .into(),
+        code => format!("OpenCL reports {error} ({code})"),
+    }
+}

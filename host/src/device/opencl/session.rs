@@ -1,0 +1,133 @@
+//! One context and one in-order queue on a device, behind a safe interface.
+
+use std::ffi::{CStr, c_char, c_void};
+use std::ptr;
+use std::sync::{Arc, OnceLock};
+
+use bytemuck::Pod;
+use opencl3::command_queue::CommandQueue;
+use opencl3::context::Context;
+use opencl3::device::Device;
+use opencl3::error_codes::ClError;
+use opencl3::event::Event;
+use opencl3::kernel::Kernel;
+use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
+use opencl3::program::Program;
+use opencl3::types::CL_NON_BLOCKING;
+
+use super::explain;
+use crate::{Error, Result};
+
+/// An open device. Whatever is made in it must be dropped before it.
+pub struct Session {
+    pub queue: CommandQueue,
+    context: Context,
+    /// After the context, whose callback writes to it.
+    faults: Faults,
+}
+
+/// Turns OpenCL's codes into errors that name the device and, if its driver gave one, the reason.
+struct Faults {
+    device: String,
+    /// The first, because later failures follow from it.
+    reason: Arc<OnceLock<String>>,
+}
+
+impl Faults {
+    fn check<T>(&self, result: Result<T, ClError>) -> Result<T> {
+        result.map_err(|error| Error::Device {
+            device: self.device.clone(),
+            cause: self.reason.get().cloned().unwrap_or_else(|| explain(error)),
+        })
+    }
+}
+
+unsafe extern "C" fn keep_reason(message: *const c_char, _: *const c_void, _: usize, reason: *mut c_void) {
+    // SAFETY: OpenCL passes a string, and the pointer that `Session::open` gave it.
+    let (message, reason) = unsafe { (CStr::from_ptr(message), &*reason.cast::<OnceLock<String>>()) };
+    reason.get_or_init(|| message.to_string_lossy().into());
+}
+
+impl Session {
+    /// Opens `device`, which errors will call `name`.
+    pub fn open(name: String, device: Device) -> Result<Self> {
+        let faults = Faults { device: name, reason: Arc::default() };
+        // No platform is named, because a loader refuses one that it did not list itself.
+        let reason = Arc::as_ptr(&faults.reason).cast_mut().cast();
+        let context = faults.check(Context::from_devices(&[device.id()], &[], Some(keep_reason), reason))?;
+        let queue = faults.check(CommandQueue::create_default(&context, 0))?;
+        Ok(Self { queue, context, faults })
+    }
+
+    /// The device, as `--device` spells it.
+    pub fn name(&self) -> &str {
+        &self.faults.device
+    }
+
+    /// The result of an OpenCL call on this device.
+    pub fn check<T>(&self, result: Result<T, ClError>) -> Result<T> {
+        self.faults.check(result)
+    }
+
+    /// A failure of this device.
+    pub fn fault(&self, cause: impl ToString) -> Error {
+        Error::Device { device: self.name().into(), cause: cause.to_string() }
+    }
+
+    /// A kernel that is built into the device.
+    pub fn built_in(&self, name: &str) -> Result<Kernel> {
+        // SAFETY: the devices are the context's own.
+        let program = unsafe { Program::create_from_builtin_kernels(&self.context, self.context.devices(), name) };
+        self.check(program.and_then(|program| Kernel::create(&program, name)))
+    }
+
+    /// A copy of `values`, which must not be empty, for kernels to read.
+    pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
+        let (flags, content) = (CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, values.as_ptr().cast_mut().cast());
+        // SAFETY: with these flags OpenCL only reads `values`, and only during the call.
+        self.check(unsafe { Buffer::create(&self.context, flags, values.len(), content) })
+    }
+
+    /// Room for kernels to write `count` values, at least one.
+    pub fn output<T: Pod>(&self, count: usize) -> Result<Buffer<T>> {
+        // SAFETY: no host memory is involved.
+        self.check(unsafe { Buffer::create(&self.context, CL_MEM_WRITE_ONLY, count, ptr::null_mut()) })
+    }
+
+    /// Starts to read the first `count` values of `buffer`, once `producer` has succeeded.
+    pub fn download<T: Pod>(&self, buffer: &Buffer<T>, count: usize, producer: &Event) -> Result<Download<T>> {
+        let mut values = vec![T::zeroed(); count];
+        // SAFETY: `Download` neither reads nor frees the vector's memory before the event has ended.
+        let read =
+            unsafe { self.queue.enqueue_read_buffer(buffer, CL_NON_BLOCKING, 0, &mut values, &[producer.get()]) };
+        let download = Download { event: self.check(read)?, values };
+        self.check(self.queue.flush())?;
+        Ok(download)
+    }
+
+    /// Waits for the values of `download`.
+    pub fn receive<T>(&self, mut download: Download<T>) -> Result<Vec<T>> {
+        self.check(download.event.wait())?;
+        Ok(std::mem::take(&mut download.values))
+    }
+}
+
+impl Drop for Session {
+    fn drop(&mut self) {
+        // No command may outlive the callback's memory. Whoever needed a command has seen its error.
+        let _ = self.queue.finish();
+    }
+}
+
+/// Values on their way from the device.
+pub struct Download<T> {
+    event: Event,
+    values: Vec<T>,
+}
+
+impl<T> Drop for Download<T> {
+    fn drop(&mut self) {
+        // The device writes to `values` until the event ends, for better or worse.
+        let _ = self.event.wait();
+    }
+}
