@@ -1,14 +1,84 @@
-//! Choosing and opening the device.
+//! Choosing and opening the device, and keeping the simulator's waveform.
+
+use std::fs::File;
+use std::io;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::Args;
-use millrace::Result;
-use millrace::device::{Cpu, Device};
+use millrace::data::output;
+use millrace::device::{Choice, Device, Simulation};
+use millrace::{Error, Result};
+use tempfile::NamedTempFile;
 
 #[derive(Args)]
-pub struct DeviceOptions {}
+pub struct DeviceOptions {
+    /// Where to compute: cpu, sim or opencl[:N] [default: cpu]
+    #[arg(long = "device", global = true, value_name = "NAME")]
+    pub choice: Option<Choice>,
+    /// Write a waveform of every signal
+    #[arg(long, global = true, help_heading = SIMULATOR, value_name = "FILE.vcd")]
+    trace: Option<PathBuf>,
+    /// Dot-product lanes
+    #[arg(long, global = true, help_heading = SIMULATOR, value_name = "N", default_value_t = defaults().lanes)]
+    lanes: usize,
+    /// The engine's clock, in MHz
+    #[arg(long, global = true, help_heading = SIMULATOR, value_name = "MHZ", default_value_t = defaults().clock_hz / 1e6)]
+    clock: f64,
+    /// The link's bandwidth in each direction, in MB/s
+    #[arg(long, global = true, help_heading = SIMULATOR, value_name = "MB/S")]
+    #[arg(default_value_t = defaults().link.bytes_per_second / 1e6)]
+    link_bandwidth: f64,
+    /// The link's latency in each direction, in microseconds
+    #[arg(long, global = true, help_heading = SIMULATOR, value_name = "US")]
+    #[arg(default_value_t = defaults().link.latency.as_nanos() as f64 / 1e3)]
+    link_latency: f64,
+    /// The waveform so far, in a file without a name, which an interrupted run cannot leave behind.
+    #[arg(skip)]
+    waveform: Option<File>,
+}
+
+const SIMULATOR: &str = "Options of --device sim";
+
+fn defaults() -> Simulation {
+    Simulation::default()
+}
 
 impl DeviceOptions {
-    pub fn open(&self) -> Result<Box<dyn Device>> {
-        Ok(Box::new(Cpu::new()))
+    /// Refuses, before any work is done, a waveform that could not be kept.
+    pub fn check(&self) -> Result<()> {
+        let Some(path) = &self.trace else { return Ok(()) };
+        if self.choice != Some(Choice::Sim) {
+            return Err(Error::Invalid("--trace needs --device sim: no other device has a waveform".into()));
+        }
+        // Were `--trace` taken for a switch, the data file after it would be replaced.
+        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vcd")) {
+            return Err(Error::Invalid(format!("--trace {}: a waveform's name must end in .vcd", path.display())));
+        }
+        output::check(path)
+    }
+
+    /// The simulator's settings, without a waveform.
+    pub fn simulation(&self) -> Result<Simulation> {
+        let mut simulation = Simulation { lanes: self.lanes, clock_hz: self.clock * 1e6, ..defaults() };
+        simulation.link.bytes_per_second = self.link_bandwidth * 1e6;
+        simulation.link.latency = Duration::try_from_secs_f64(self.link_latency / 1e6)
+            .map_err(|cause| Error::Invalid(format!("--link-latency: {cause}")))?;
+        Ok(simulation)
+    }
+
+    pub fn open(&mut self) -> Result<Box<dyn Device>> {
+        let staged = self.trace.as_ref().map(|_| NamedTempFile::new()).transpose();
+        let staged = staged.map_err(Error::io(&std::env::temp_dir()))?;
+        let simulation = Simulation { trace: staged.as_ref().map(|file| file.path().into()), ..self.simulation()? };
+        let device = self.choice.clone().unwrap_or_default().open(&simulation)?;
+        self.waveform = staged.map(NamedTempFile::into_file);
+        Ok(device)
+    }
+
+    /// Puts the waveform in its place, once the device has done all its work.
+    pub fn finish(&self) -> Result<()> {
+        let Some((path, mut waveform)) = self.trace.as_ref().zip(self.waveform.as_ref()) else { return Ok(()) };
+        output::write(path, |out| io::copy(&mut waveform, out).map(drop))
     }
 }

@@ -1,7 +1,7 @@
 //! `millrace mi`: mutual information between the columns of a table.
 
 use std::num::NonZeroU32;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
@@ -43,24 +43,9 @@ type Named<'a> = (&'a str, &'a [f64]);
 
 impl Mi {
     pub fn run(self, run: &mut Run) -> Result<()> {
-        let table =
-            run.read(|| Table::read(&self.data, TableOptions { header: self.header, decimal: self.decimal }))?;
-        match (table.has_header, table.first_line) {
-            (true, 1) => {}
-            (true, line) => eprintln!("note: the header is line {line}; what is above it is skipped"),
-            (false, line) => eprintln!("note: the data starts on line {line} with no header, so columns are numbered"),
-        }
+        let table = read(run, &self.data, TableOptions { header: self.header, decimal: self.decimal })?;
         let chosen = if self.columns.is_empty() { numeric_columns(&table) } else { self.named_columns(&table)? };
-        let (names, series): (Vec<_>, Vec<_>) = chosen.into_iter().unzip();
-        match names[..] {
-            [] => return Err(self.refuse("no column holds numbers, and a pair takes two".into())),
-            [only] => return Err(self.refuse(format!("a pair takes two numeric columns, not only {}", quoted(only)))),
-            _ if names.len() > MOST_COLUMNS => {
-                let count = names.len();
-                return Err(self.refuse(format!("{count} columns are over the limit of {MOST_COLUMNS}; use --columns")));
-            }
-            _ => {}
-        }
+        let (names, series) = to_pair(&self.data, chosen)?;
 
         let pairs = all_pairs(series.len());
         let settings = Settings { bins: self.bins, binning: self.binning };
@@ -94,8 +79,32 @@ impl Mi {
     }
 }
 
+/// Reads a table, and says where its data starts if that is not obvious.
+pub fn read(run: &mut Run, path: &Path, options: TableOptions) -> Result<Table> {
+    let table = run.read(|| Table::read(path, options))?;
+    match (table.has_header, table.first_line) {
+        (true, 1) => {}
+        (true, line) => eprintln!("note: the header is line {line}; what is above it is skipped"),
+        (false, line) => eprintln!("note: the data starts on line {line} with no header, so columns are numbered"),
+    }
+    Ok(table)
+}
+
+/// The names and series of the `chosen` columns of the file at `path`, unless too few or too many to pair.
+pub fn to_pair<'a>(path: &Path, chosen: Vec<Named<'a>>) -> Result<(Vec<&'a str>, Vec<&'a [f64]>)> {
+    let cause = match chosen[..] {
+        [] => "no column holds numbers, and a pair takes two".into(),
+        [(only, _)] => format!("a pair takes two numeric columns, not only {}", quoted(only)),
+        _ if chosen.len() > MOST_COLUMNS => {
+            format!("{} columns are over the limit of {MOST_COLUMNS}; use --columns", chosen.len())
+        }
+        _ => return Ok(chosen.into_iter().unzip()),
+    };
+    Err(Error::input(path, None, cause))
+}
+
 /// The columns scored by default. It says which others it leaves out.
-fn numeric_columns(table: &Table) -> Vec<Named<'_>> {
+pub fn numeric_columns(table: &Table) -> Vec<Named<'_>> {
     let no_date = |(name, values)| match DATE_NAMES.iter().any(|date| date.eq_ignore_ascii_case(name)) {
         true => Err(format!("column {} holds dates, by its name", quoted(name))),
         false => Ok((name, values)),

@@ -1,6 +1,8 @@
 //! The command line: its grammar, and the way from arguments to an exit status.
 
+mod bench;
 mod device;
+mod devices;
 mod format;
 mod mi;
 mod run;
@@ -33,6 +35,10 @@ enum Command {
     Svm(svm::Svm),
     /// Mutual information between the columns of a table
     Mi(mi::Mi),
+    /// List the devices that --device can name
+    Devices,
+    /// Run each job on each device, beside the scalar reference
+    Bench(bench::Bench),
 }
 
 /// Options that follow any subcommand.
@@ -79,6 +85,8 @@ fn execute(Cli { command, options }: Cli) -> Result<()> {
     match command {
         Command::Svm(svm) => svm.run(&mut run)?,
         Command::Mi(mi) => mi.run(&mut run)?,
+        Command::Devices => devices::list(&mut run)?,
+        Command::Bench(bench) => bench.run(&mut run)?,
     }
     run.finish()
 }

@@ -39,6 +39,7 @@ pub struct Run {
 
 impl Run {
     pub fn start(options: Options) -> Result<Self> {
+        options.device.check()?;
         if let Some(path) = &options.report {
             output::check(path)?;
         }
@@ -82,6 +83,7 @@ impl Run {
     }
 
     pub fn finish(self) -> Result<()> {
+        self.options.device.finish()?;
         let Some(path) = &self.options.report else { return Ok(()) };
         let report = Report {
             device: self.device.as_ref().map(|device| device.name()),

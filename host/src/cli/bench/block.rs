@@ -1,0 +1,49 @@
+//! The `block` job: one full batch of queries against all rows.
+
+use millrace::Result;
+use millrace::data::{Frame, Points, Rows};
+use millrace::device::{Device, Kernel};
+
+use super::measure::{Answer, Job};
+
+pub struct Block<'a>(pub Rows<'a>);
+
+/// LIBSVM's default kernel for `rows`.
+pub fn default_kernel(rows: Rows) -> Kernel {
+    Kernel::Rbf { gamma: 1.0 / rows.last_feature().max(1) as f64 }
+}
+
+/// The work of `queries` queries against all of `rows`. A row costs something even if it is empty.
+pub fn work(rows: Rows, queries: usize) -> f64 {
+    queries as f64 * (rows.stored() + 4 * rows.len()) as f64
+}
+
+impl Job for Block<'_> {
+    fn name(&self) -> &'static str {
+        "block"
+    }
+
+    fn describe(&self, batch: usize) -> String {
+        format!("RBF kernel of {batch} queries against {} rows; value is its mean", self.0.len())
+    }
+
+    fn work(&self, batch: usize) -> f64 {
+        work(self.0, batch)
+    }
+
+    fn run(&self, device: &dyn Device, batch: usize) -> Result<Answer> {
+        let (kernel, count) = (default_kernel(self.0), self.0.len());
+        let frame = Frame::new(&[self.0], kernel.origin())?;
+        let points = Points::new(self.0, &frame)?;
+        let rows: Vec<u32> = (0..count as u32).collect();
+        let queries: Vec<u32> = (0..batch).map(|query| (query * count / batch) as u32).collect();
+        let mut numbers = vec![0.0; batch * count];
+        let mut out: Vec<_> = numbers.chunks_mut(count).collect();
+        device.load(&points, &rows, kernel)?.block(points.select(&queries), &mut out)?;
+        Ok(Answer { numbers, accuracy: None })
+    }
+
+    fn value(&self, numbers: &[f64]) -> f64 {
+        numbers.iter().sum::<f64>() / numbers.len() as f64
+    }
+}
