@@ -25,9 +25,11 @@ fn rows(table: &str, arguments: &str) -> Vec<Value> {
 }
 
 fn assert_first_row(table: &str, arguments: &str, bits: f64, n: u64) {
-    let row = &rows(table, arguments)[0];
-    assert_abs_diff_eq!(row["value"].as_f64().unwrap(), bits, epsilon = 1e-9);
-    assert_eq!(row["n"], n);
+    for device in ["cpu", "sim"] {
+        let row = &rows(table, &format!("{arguments} --device {device}"))[0];
+        assert_abs_diff_eq!(row["value"].as_f64().unwrap(), bits, epsilon = 1e-9);
+        assert_eq!(row["n"], n);
+    }
 }
 
 fn table(rows: impl IntoIterator<Item = (f64, f64)>) -> String {
@@ -55,6 +57,7 @@ fn gaps_are_dropped_for_each_pair_before_binning() {
     let found = rows(gappy, "");
     assert_eq!(found.iter().map(|row| row["n"].as_u64().unwrap()).collect::<Vec<_>>(), [5, 6, 0, 6, 0, 0]);
     assert_eq!(found[2], json!({"x": "x", "y": "none", "value": null, "n": 0, "bins": 2, "chance": null}));
+    assert_eq!(rows(gappy, "--columns x,none --device sim"), found[2..3]);
 }
 
 #[test]
