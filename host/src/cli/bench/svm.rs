@@ -48,6 +48,7 @@ impl Job for Svm<'_> {
     }
 
     fn value(&self, objectives: &[f64]) -> f64 {
-        objectives.iter().sum()
+        // One class has no pairs, and `sum` would make that −0.
+        objectives.iter().fold(0.0, |sum, objective| sum + objective)
     }
 }

@@ -17,8 +17,8 @@ const KERNELS: [Kernel; 4] = [
     Kernel::Sigmoid { gamma: 0.1, coef0: -0.5 },
 ];
 
-/// Every row is a call of its own, and a panel has a few rows.
-const TINY: Limits = Limits { call_words: 4, call_replies: 2 };
+/// A call has one or two rows, and a panel a few calls.
+const TINY: Limits = Limits { call_words: 16, call_replies: 2 };
 
 /// One lane and an ideal link keep the simulation short. A batch is then 14 queries.
 fn card(limits: Limits) -> Card {
@@ -90,10 +90,10 @@ fn only_non_zeros_in_tiles_that_the_queries_use_travel_and_each_norm_counts_once
 
 #[test]
 fn rows_beyond_the_cards_memory_are_streamed_again_and_the_room_comes_back() {
-    const ROOM: usize = 200;
+    const ROOM: usize = 400;
     let (card, kernel) = (Card { room: ROOM.into(), ..card(TINY) }, KERNELS[2]);
-    let rows: Vec<u32> = (0..8).collect();
-    with_points(&random_rows(&mut Rng::with_seed(2), 8, 6, 12), kernel, |points| {
+    let rows: Vec<u32> = (0..24).collect();
+    with_points(&random_rows(&mut Rng::with_seed(2), 24, 6, 12), kernel, |points| {
         let loaded = card.load(points, &rows, kernel).unwrap();
         for queries in [[0, 1], [7, 2]] {
             let truth = one_block(&Reference, points, kernel, &queries, &rows);
@@ -106,7 +106,7 @@ fn rows_beyond_the_cards_memory_are_streamed_again_and_the_room_comes_back() {
 
 #[test]
 fn callers_on_many_threads_get_the_bits_that_one_would() {
-    let (card, kernel) = (card(Limits { call_words: 16, ..TINY }), KERNELS[2]);
+    let (card, kernel) = (card(TINY), KERNELS[2]);
     let rows: Vec<u32> = (0..6).collect();
     with_points(&random_rows(&mut Rng::with_seed(3), 6, 8, 10), kernel, |points| {
         let loaded = card.load(points, &rows, kernel).unwrap();
