@@ -43,6 +43,7 @@ type Named<'a> = (&'a str, &'a [f64]);
 
 impl Mi {
     pub fn run(self, run: &mut Run) -> Result<()> {
+        run.claim(&[&self.data], &[])?;
         let table = read(run, &self.data, TableOptions { header: self.header, decimal: self.decimal })?;
         let chosen = if self.columns.is_empty() { numeric_columns(&table) } else { self.named_columns(&table)? };
         let (names, series) = to_pair(&self.data, chosen)?;

@@ -56,6 +56,20 @@ impl Run {
         Ok(Self { options, device: None, seconds: Seconds::default() })
     }
 
+    /// Names the command's files before any work: each output, the report among them, must be
+    /// writable and must replace neither an input nor another output.
+    pub fn claim(&self, inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
+        let mut taken: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+        for &path in outputs.iter().chain(&self.options.report.as_deref()) {
+            let Some(target) = output::check(path)? else { continue };
+            if taken.contains(&target) {
+                return Err(Error::input(path, None, "this file is an input or another output, and would be replaced"));
+            }
+            taken.push(target);
+        }
+        Ok(())
+    }
+
     /// Parses input.
     pub fn read<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         timed(&mut self.seconds.read, work)

@@ -9,8 +9,9 @@ use tempfile::NamedTempFile;
 use crate::{Error, Result};
 
 /// Fails if [`write()`] could not start on `path`, so that a long job can find that out first.
-pub fn check(path: &Path) -> Result<()> {
-    stage(path).map(drop).map_err(Error::io(path))
+/// Returns the file that it would replace or create, with links followed; none for a stream.
+pub fn check(path: &Path) -> Result<Option<PathBuf>> {
+    Ok(stage(path).map_err(Error::io(path))?.map(|(_, target)| target))
 }
 
 /// Replaces the file at `path` with what `fill` writes, in one step and only if all went well. A
@@ -40,7 +41,11 @@ fn stage(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
         Some(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         Some(found) if !found.is_file() || names_a_descriptor => return Ok(None),
         Some(_) => fs::canonicalize(path)?,
-        None => std::path::absolute(path)?,
+        None => {
+            let path = std::path::absolute(path)?;
+            let (folder, name) = path.parent().zip(path.file_name()).ok_or(io::ErrorKind::InvalidFilename)?;
+            fs::canonicalize(folder)?.join(name)
+        }
     };
     let folder = target.parent().unwrap_or(&target);
     // Made like any new file, so that it takes the user's default permissions.

@@ -38,6 +38,8 @@ fn missing_empty_and_unwritable_files_are_named() {
     assert_mentions(&bench.fail("train heart_scale nowhere/model"), &["nowhere/model:"]);
     assert_mentions(&bench.fail("train --report nowhere/report heart_scale"), &["nowhere/report:"]);
     assert_mentions(&bench.fail("train heart_scale ./heart_scale"), &["is an input"]);
+    assert_mentions(&bench.fail("train --report heart_scale heart_scale"), &["is an input"]);
+    assert_mentions(&bench.fail("train --report ./model heart_scale model"), &["another output"]);
     assert_mentions(&bench.fail("predict heart_scale empty out"), &["empty:", "cut off"]);
     assert_mentions(&bench.fail("predict heart_scale heart_scale out"), &["heart_scale, line 1:", "not a field"]);
 }

@@ -28,14 +28,15 @@ fn offsets_change_nothing(device: &str) {
     bench.write("plain", literal::text(&data, &labels));
     let summary = bench.libsvm(&format!("train {flags} plain"));
     let (objective, rho) = (figures(&summary, "obj")[0], figures(&summary, "rho")[0]);
+    let accuracy = figures(&bench.libsvm("predict plain plain.model out"), "Accuracy")[0];
     let moved = |offset: f64| &data + &ndarray::array![offset, 0.0];
     for offset in [0.0, 1e4, 1.7e9] {
         let found = outcome(&bench, device, flags, &literal::text(&moved(offset), &labels));
-        assert_relative_eq!(found[..], [objective, rho, 100.0][..], epsilon = 1e-4);
+        assert_relative_eq!(found[..], [objective, rho, accuracy][..], epsilon = 1e-4);
     }
     let clusters = concatenate![Axis(0), data, moved(1e9)];
     let found = outcome(&bench, device, flags, &literal::text(&clusters, &labels.repeat(2)));
-    assert_relative_eq!(found[..], [2.0 * objective, rho, 100.0][..], epsilon = 1e-4);
+    assert_relative_eq!(found[..], [2.0 * objective, rho, accuracy][..], epsilon = 1e-4);
 
     // The margin runs from 2 to 4, so w = −1 and the objective is −w²/2.
     for (offset, constant) in [(0.0, 90_000.0), (0.0, 1.7e9), (1.7e9, 3.0)] {

@@ -60,6 +60,7 @@ impl Bench {
             jobs.retain(|job| wanted(job.0));
             return compare(run, &jobs.iter().map(|job| &*job.1).collect::<Vec<_>>());
         };
+        run.claim(&[path], &[])?;
         if self.job.map_or_else(|| is_table(path), |job| job == Kind::Mi) {
             let table = columns::read(run, path, TableOptions::default())?;
             let (_, series) = columns::to_pair(path, columns::numeric_columns(&table))?;

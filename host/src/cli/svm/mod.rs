@@ -27,12 +27,3 @@ impl Svm {
         }
     }
 }
-
-/// Refuses an output that would replace one of the command's inputs.
-fn keep_inputs(output: &std::path::Path, inputs: &[&std::path::Path]) -> Result<()> {
-    let target = output.canonicalize().ok().filter(|target| target.is_file());
-    if target.is_some() && inputs.iter().any(|input| input.canonicalize().ok() == target) {
-        return Err(millrace::Error::input(output, None, "this file is an input, and the output would replace it"));
-    }
-    millrace::data::output::check(output)
-}

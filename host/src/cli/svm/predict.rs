@@ -29,7 +29,7 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self, run: &mut Run) -> Result<()> {
-        super::keep_inputs(&self.out, &[&self.data, &self.model])?;
+        run.claim(&[&self.data, &self.model], &[&self.out])?;
         let (model, data) = run.read(|| Ok((Model::load(&self.model)?, libsvm::read(&self.data)?)))?;
         let labels = run
             .compute(|device| Predictor::new(&model)?.labels(device, data.rows.view()))

@@ -32,7 +32,7 @@ impl Train {
             name.push(".model");
             name.into()
         });
-        super::keep_inputs(&model_path, &[&self.data])?;
+        run.claim(&[&self.data], &[&model_path])?;
         let data = run.read(|| libsvm::read(&self.data))?;
         let (rows, labels) = (data.rows.view(), data.classes()?);
         let parameters = self.flags.parameters(rows.last_feature());
