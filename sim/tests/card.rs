@@ -25,16 +25,16 @@ fn run(card: &mut Card, words: &[u64], reply_words: usize) -> (Vec<u64>, Counter
     (reply, counters)
 }
 
-/// Loads a full batch of dense queries, then returns what streaming the rows adds to the counters.
+/// Loads a full batch of queries, then returns what streaming dense rows adds to the counters.
 fn block(card: &mut Card, rows: usize, features: usize) -> Counters {
     let engine = card.description();
     let mut words = Vec::new();
-    command::load_queries(&mut words, &engine, (0..engine.batch()).map(|_| dense(features, 2.0))).unwrap();
+    command::load_queries(&mut words, &engine, (0..engine.batch()).map(|_| dense(1, 2.0))).unwrap();
     let (_, before) = run(card, &words, 0);
     words.clear();
-    (0..rows).for_each(|_| command::row(&mut words, Some(1.0), dense(features, 0.25)));
+    (0..rows).for_each(|_| command::row(&mut words, Some(1.5), dense(features, 0.25)));
     let (reply, after) = run(card, &words, rows * engine.batch());
-    assert!(reply.iter().all(|&word| f64::from_bits(word) == 1.0 - features as f64));
+    assert!(reply.iter().all(|&word| f64::from_bits(word) == 0.5));
     Counters { cycles: after.cycles - before.cycles, ..after }
 }
 
@@ -76,6 +76,14 @@ fn gigabit_ethernet_keeps_twelve_lanes_busy_on_wide_rows() {
 fn a_word_a_cycle_keeps_128_lanes_busy() {
     let counters = block(&mut card(128, 8, INSTANT), 4, 256);
     assert!(counters.cycles - counters.busy_cycles < 128 * 14 + 250, "{counters:?}");
+}
+
+#[test]
+fn a_row_takes_as_long_as_its_non_zeros_or_its_reply() {
+    for features in [1, 4, 5, 9] {
+        let [few, many] = [10, 30].map(|rows| block(&mut card(2, 1, INSTANT), rows, features).cycles);
+        assert_eq!(many - few, 20 * (DEPTH * features).max(28 + 40) as u64, "{features} features");
+    }
 }
 
 #[test]

@@ -1,1 +1,3 @@
 //! Tests that cross millrace's crates.
+
+pub mod verilog;

@@ -8,7 +8,7 @@ use crate::rtl::*;
 ///
 /// Each cycle deals a hand: as many counts as there are cores, or as the word holds. A core gets at
 /// most one count a cycle, so it returns to a slot no sooner than `D` cycles later.
-#[derive(LogicBlock)]
+#[derive(Default, LogicBlock)]
 pub(super) struct Dealer {
     pub clock: Signal<In, Clock>,
     /// A run starts, with this `packing` and `bank`. Only while `words` is ready and not valid.
@@ -39,32 +39,16 @@ pub(super) struct Dealer {
 
 impl Dealer {
     pub fn new(size: &Description) -> Part<Self> {
-        let (clock, start, packing, bank, words, deal, counts) = Default::default();
-        let (cursor, cores, run_packing, hands_left, dealt, held, dealing, wraps) = Default::default();
         let packings = [0, 1, 2];
         let hand = |packing: usize| size.cores.min(8 >> packing);
         Part::new(Self {
-            clock,
-            start,
-            packing,
-            bank,
-            words,
-            deal,
-            counts,
-            cursor,
-            cores,
-            run_packing,
-            hands_left,
-            dealt,
-            held,
-            dealing,
-            wraps,
             hand_counts: packings.map(|packing| constant(hand(packing))),
             hand_bits: packings.map(|packing| constant(hand(packing) * (8 << packing))),
             first_cores: packings.map(|packing| constant((1 << hand(packing)) - 1)),
             further_hands: packings.map(|packing| constant((8 >> packing) / hand(packing) - 1)),
             last_core: constant(1 << (size.cores - 1)),
             last_slot: constant(DEPTH - 1),
+            ..Self::default()
         })
     }
 }

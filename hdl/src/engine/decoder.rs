@@ -29,7 +29,7 @@ enum State {
 
 /// The engine's state machine. It reads one non-zero ahead of the sweeper, so the lanes see no gap
 /// inside a row or, while the drain keeps up, between rows.
-#[derive(LogicBlock)]
+#[derive(Default, LogicBlock)]
 pub(super) struct Decoder {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
@@ -77,44 +77,11 @@ pub(super) struct Decoder {
 
 impl Decoder {
     pub fn new(size: &Description) -> Part<Self> {
-        let (clock, reset, commands, between, fault, beat, value, deal, counts) = Default::default();
-        let (job, norm, drain_ready, drained, queries, run, length, report, item) = Default::default();
-        let (state, header, batch, remaining, step, indices, first, bank) = Default::default();
-        let (row_norm, pending, operand, vacant) = Default::default();
         Part::new(Self {
-            clock,
-            reset,
-            commands,
-            between,
-            fault,
-            beat,
-            value,
-            deal,
-            counts,
-            job,
-            norm,
-            drain_ready,
-            drained,
-            queries,
-            run,
-            length,
-            report,
-            item,
-            state,
-            header,
-            batch,
-            remaining,
-            step,
-            indices,
-            first,
-            bank,
-            row_norm,
-            pending,
-            operand,
-            vacant,
             sweeper: Sweeper::new(),
             dealer: Dealer::new(size),
             classifier: Classifier::new(size),
+            ..Self::default()
         })
     }
 }

@@ -24,7 +24,7 @@ enum Phase {
 
 /// Waits for a job's sums, then sends a token for one in each cycle that the queue has room:
 /// slot 0 of every link, then slot 1, and so on.
-#[derive(LogicBlock)]
+#[derive(Default, LogicBlock)]
 pub(super) struct Drain {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
@@ -56,31 +56,11 @@ const _: () = assert!(DEPTH + Lane::LATENCY + Accumulator::LATENCY <= Array::SET
 
 impl Drain {
     pub fn new(size: &Description) -> Part<Self> {
-        let (clock, reset, job, job_norm, ready, room, reserve, token, norm, phase) = Default::default();
-        let (current, timer, had_room, hops, slot, first_hops, last_hops, sent, sent_norm) = Default::default();
         Part::new(Self {
-            clock,
-            reset,
-            job,
-            job_norm,
-            ready,
-            room,
-            reserve,
-            token,
-            norm,
-            phase,
-            current,
-            timer,
-            had_room,
-            hops,
-            slot,
-            first_hops,
-            last_hops,
-            sent,
-            sent_norm,
             settle: constant(Array::SETTLE),
             first_lane: constant(size.cores),
             last_lane: constant(size.cores + size.lanes - 1),
+            ..Self::default()
         })
     }
 }

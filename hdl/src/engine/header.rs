@@ -17,7 +17,7 @@ pub(super) enum Kind {
 }
 
 /// Tells a header's kind one cycle after it is presented.
-#[derive(LogicBlock)]
+#[derive(Default, LogicBlock)]
 pub(super) struct Classifier {
     pub clock: Signal<In, Clock>,
     pub header: Signal<In, Word>,
@@ -46,19 +46,8 @@ pub(super) struct Classifier {
 
 impl Classifier {
     pub fn new(size: &Description) -> Part<Self> {
-        let (clock, header, loaded, kind, sums, opcode, place, short, verdict, sum_count) = Default::default();
         let code = |opcode: Opcode| constant(opcode as usize);
         Part::new(Self {
-            clock,
-            header,
-            loaded,
-            kind,
-            sums,
-            opcode,
-            place,
-            short,
-            verdict,
-            sum_count,
             identify: code(Opcode::Identify),
             read_counters: code(Opcode::ReadCounters),
             batch: code(Opcode::Batch),
@@ -70,6 +59,7 @@ impl Classifier {
             lanes: constant(size.lanes),
             most_queries: constant(size.batch()),
             most_sums: constant(size.partial_sums(usize::MAX)),
+            ..Self::default()
         })
     }
 }

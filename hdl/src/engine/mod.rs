@@ -78,7 +78,7 @@ impl Engine {
             drain: Drain::new(size),
             array: Array::new(size),
             status: Status::new(size),
-            queue: Queue::new(),
+            queue: Part::default(),
         })
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::rtl::*;
 
-/// A first-in, first-out queue in block RAM whose writer reserves each place in advance.
+/// A first-in, first-out queue of 512 words whose writer reserves each place in advance.
 ///
 /// A word can leave three cycles after it is written, and one can move in and out in every cycle.
 /// Reset empties it and drops the reservations.
@@ -24,7 +24,7 @@ pub struct Queue {
     pub empty: Signal<Out, bool>,
     /// The words, oldest first.
     pub words: Source,
-    memory: Ram<64, 9>,
+    memory: Ram<64, 9, 512>,
     reserved: Reg<Bits<9>>,
     tail: Reg<Bits<9>>,
     /// The address on the memory's output. A stall reads it again.
@@ -33,13 +33,6 @@ pub struct Queue {
     offer: Reg<Word>,
     offer_valid: Reg<bool>,
     leaving: Signal<Local, bool>,
-}
-
-impl Queue {
-    /// An empty queue of 512 words.
-    pub fn new() -> Part<Self> {
-        Part::new(Self { memory: Ram::zeros(512), ..Self::default() })
-    }
 }
 
 impl Logic for Queue {

@@ -6,7 +6,7 @@ use crate::rtl::*;
 
 /// Counts, and gives the word asked for one cycle later: items 0 to 3 are the [`Counters`], and
 /// item 4 is the [`Description`].
-#[derive(LogicBlock)]
+#[derive(Default, LogicBlock)]
 pub(super) struct Status {
     pub clock: Signal<In, Clock>,
     pub reset: Signal<In, bool>,
@@ -31,28 +31,7 @@ pub(super) struct Status {
 
 impl Status {
     pub fn new(size: &Description) -> Part<Self> {
-        let (clock, reset, beat, queries, run, length, report, item, valid, word) = Default::default();
-        let (steps, counters, busy, multiply_adds, counts, answered, answer) = Default::default();
-        Part::new(Self {
-            clock,
-            reset,
-            beat,
-            queries,
-            run,
-            length,
-            report,
-            item,
-            valid,
-            word,
-            steps,
-            counters,
-            busy,
-            multiply_adds,
-            counts,
-            answered,
-            answer,
-            description: Constant::new(size.word().into()),
-        })
+        Part::new(Self { description: Constant::new(size.word().into()), ..Self::default() })
     }
 }
 

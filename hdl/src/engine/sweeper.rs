@@ -6,7 +6,7 @@ use crate::rtl::*;
 
 /// Makes one beat of a store, and [`DEPTH`] beats, for slot 0 onwards, of any other order.
 /// The first beat follows its order by one cycle, and orders can follow each other without a gap.
-#[derive(LogicBlock)]
+#[derive(Default, LogicBlock)]
 pub(super) struct Sweeper {
     pub clock: Signal<In, Clock>,
     pub order: Signal<In, Beat>,
@@ -22,9 +22,8 @@ pub(super) struct Sweeper {
 
 impl Sweeper {
     pub fn new() -> Part<Self> {
-        let (clock, order, operand, ready, beat, value, sweeping, current, held) = Default::default();
         let last_but_one = constant(DEPTH - 2);
-        Part::new(Self { clock, order, operand, ready, beat, value, last_but_one, sweeping, current, held })
+        Part::new(Self { last_but_one, ..Self::default() })
     }
 }
 

@@ -4,7 +4,7 @@ use super::normalize::Normalize;
 use crate::rtl::*;
 
 /// Converts an unsigned fixed-point word of at most 53 significant bits, which is exact.
-#[derive(LogicBlock)]
+#[derive(Default, LogicBlock)]
 pub(super) struct Convert {
     pub clock: Signal<In, Clock>,
     pub fixed: Signal<In, Word>,
@@ -20,9 +20,8 @@ impl Convert {
 
     /// A converter of words whose top `integer_bits` bits lie before the point.
     pub fn new(integer_bits: usize) -> Part<Self> {
-        let (clock, fixed, number, normalize, exponent, result) = Default::default();
         let top_exponent = constant(1022 + integer_bits);
-        Part::new(Self { clock, fixed, number, top_exponent, normalize, exponent, result })
+        Part::new(Self { top_exponent, ..Self::default() })
     }
 }
 

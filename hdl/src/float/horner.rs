@@ -16,14 +16,14 @@ pub(super) struct Coefficient {
     pub clock: Signal<In, Clock>,
     pub x: Signal<In, Word>,
     pub value: Signal<Out, Fixed>,
-    rom: Ram<42, 8>,
+    rom: Ram<42, 8, SEGMENTS>,
     held: Reg<Fixed>,
 }
 
 impl Coefficient {
     pub const LATENCY: usize = 2;
 
-    pub fn new(values: Vec<Fixed>) -> Part<Self> {
+    pub fn new(values: [Fixed; SEGMENTS]) -> Part<Self> {
         Part::new(Self { rom: Ram::preset(values), ..Self::default() })
     }
 }
@@ -42,7 +42,7 @@ impl Logic for Coefficient {
 }
 
 /// One step of Horner's rule: `coefficient ± t·inner`, with the product cut to a whole unit.
-#[derive(LogicBlock)]
+#[derive(Default, LogicBlock)]
 pub(super) struct Step {
     pub clock: Signal<In, Clock>,
     pub x: Signal<In, Word>,
@@ -63,10 +63,9 @@ pub(super) struct Step {
 impl Step {
     pub const LATENCY: usize = Coefficient::LATENCY + 1;
 
-    pub fn new(coefficients: Vec<Fixed>, subtract: bool) -> Part<Self> {
-        let (clock, x, inner, next_x, value, delay, t, partial, product, result) = Default::default();
+    pub fn new(coefficients: [Fixed; SEGMENTS], subtract: bool) -> Part<Self> {
         let (subtract, coefficient) = (Constant::new(subtract), Coefficient::new(coefficients));
-        Part::new(Self { clock, x, inner, next_x, value, subtract, coefficient, delay, t, partial, product, result })
+        Part::new(Self { subtract, coefficient, ..Self::default() })
     }
 }
 

@@ -38,7 +38,7 @@ impl Log2 {
 impl Default for Log2 {
     fn default() -> Self {
         let (clock, count, number, logarithm, early, whole, late) = Default::default();
-        let table = |power: usize| (0..SEGMENTS).map(|segment| cubic(segment)[power]).collect();
+        let table = |power: usize| std::array::from_fn(|segment| cubic(segment)[power]);
         Self {
             clock,
             count,

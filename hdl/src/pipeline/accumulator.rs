@@ -10,7 +10,7 @@ use crate::rtl::*;
 /// It takes an addend in any cycle, provided that those of one slot are at least
 /// [`Self::LATENCY`] cycles apart; gaps change no bit of a sum. Every sum is also copied to a result
 /// bank, so that tokens can empty one bank while the other fills.
-#[derive(LogicBlock)]
+#[derive(Default, LogicBlock)]
 pub struct Accumulator {
     /// The clock.
     pub clock: Signal<In, Clock>,
@@ -26,8 +26,8 @@ pub struct Accumulator {
     pub next_token: Signal<Out, Token>,
     /// The word, a cycle later, or the sum if the token came for one of this link.
     pub next_word: Signal<Out, Word>,
-    running: Ram<64, 4>,
-    results: Ram<64, 5>,
+    running: Ram<64, 4, 16>,
+    results: Ram<64, 5, 32>,
     held: Reg<Word>,
     first: Reg<bool>,
     adder: Part<Adder>,
@@ -43,32 +43,6 @@ impl Accumulator {
 }
 
 const _: () = assert!(Accumulator::LATENCY <= DEPTH && DEPTH <= 16);
-
-impl Default for Accumulator {
-    fn default() -> Self {
-        let (clock, term, addend, token, word, next_token, next_word) = Default::default();
-        let (held, first, adder, summed, passed_token, passed_word, fetched) = Default::default();
-        let (running, results) = (Ram::zeros(16), Ram::zeros(32));
-        Self {
-            clock,
-            term,
-            addend,
-            token,
-            word,
-            next_token,
-            next_word,
-            running,
-            results,
-            held,
-            first,
-            adder,
-            summed,
-            passed_token,
-            passed_word,
-            fetched,
-        }
-    }
-}
 
 impl Logic for Accumulator {
     #[hdl_gen]

@@ -44,18 +44,21 @@ pub struct Array {
 
 const _: () = assert!(Lane::LATENCY <= MiCore::LATENCY);
 
+fn links<B: Default>(count: usize) -> Vec<B> {
+    (0..count).map(|_| B::default()).collect()
+}
+
 impl Array {
     /// Cycles from a beat or deal until a token finds its sum.
     pub const SETTLE: usize = MiCore::LATENCY + Accumulator::LATENCY;
 
     /// An array of the given size.
     pub fn new(size: &Description) -> Part<Self> {
-        let sums = |links| (0..links).map(|_| Part::default()).collect();
         Part::new(Self {
-            lanes: (0..size.lanes).map(|_| Lane::new()).collect(),
-            lane_sums: sums(size.lanes),
-            cores: (0..size.cores).map(|_| Part::default()).collect(),
-            core_sums: sums(size.cores),
+            lanes: links(size.lanes),
+            lane_sums: links(size.lanes),
+            cores: links(size.cores),
+            core_sums: links(size.cores),
             ..Self::default()
         })
     }

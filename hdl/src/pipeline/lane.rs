@@ -25,7 +25,7 @@ pub struct Lane {
     passed_beat: Reg<Beat>,
     passed_value: Reg<Word>,
     store: Reg<bool>,
-    queries: Ram<64, 12>,
+    queries: Ram<64, 12, { DEPTH * TILE_WIDTH }>,
     feature: Reg<Word>,
     factor: Delay<Word, 2>,
     multiplier: Part<Multiplier>,
@@ -35,11 +35,6 @@ pub struct Lane {
 impl Lane {
     /// Cycles from a beat to its addend.
     pub const LATENCY: usize = 3 + Multiplier::LATENCY;
-
-    /// A lane whose queries are zero.
-    pub fn new() -> Part<Self> {
-        Part::new(Self { queries: Ram::zeros(DEPTH * TILE_WIDTH), ..Self::default() })
-    }
 }
 
 impl Logic for Lane {

@@ -73,12 +73,12 @@ impl<T: Synth, const N: usize> Logic for Delay<T, N> {
     }
 }
 
-/// A memory of `W`-bit words with `A` address bits, one write port and one read port.
+/// A memory of `N` words of `W` bits, with `A` address bits, one write port and one read port.
 ///
 /// A read takes one cycle. Synthesis is told that nobody uses a word read in the cycle that writes
 /// it, which saves the logic that would order the two.
-#[derive(Default, LogicBlock)]
-pub struct Ram<const W: usize, const A: usize> {
+#[derive(LogicBlock)]
+pub struct Ram<const W: usize, const A: usize, const N: usize> {
     /// The clock.
     pub clock: Signal<In, Clock>,
     /// Where to read. It must be inside the memory.
@@ -91,25 +91,35 @@ pub struct Ram<const W: usize, const A: usize> {
     pub write_address: Signal<In, Bits<A>>,
     /// What to write.
     pub write_data: Signal<In, Bits<W>>,
-    _words: Vec<Bits<W>>,
-    /// The Verilog that sets the words that do not power on as zero.
-    _preset: String,
+    _words: Box<[Bits<W>; N]>,
+    /// The words at power-on, for the Verilog.
+    _initial: Vec<Bits<W>>,
 }
 
-impl<const W: usize, const A: usize> Ram<W, A> {
-    /// A memory of `depth` zeros.
-    pub fn zeros(depth: usize) -> Self {
-        Self { _words: vec![Bits::default(); depth], ..Self::default() }
-    }
-
+impl<const W: usize, const A: usize, const N: usize> Ram<W, A, N> {
     /// A memory that powers on with these words.
-    pub fn preset(words: Vec<Bits<W>>) -> Self {
-        let assign = |(address, word): (_, &Bits<W>)| format!("words[{address}] = {};\n", word.verilog());
-        Self { _preset: words.iter().enumerate().map(assign).collect(), _words: words, ..Self::default() }
+    pub fn preset(words: [Bits<W>; N]) -> Self {
+        let (clock, read_address, read_data, write, write_address, write_data) = Default::default();
+        Self {
+            clock,
+            read_address,
+            read_data,
+            write,
+            write_address,
+            write_data,
+            _words: Box::new(words),
+            _initial: words.to_vec(),
+        }
     }
 }
 
-impl<const W: usize, const A: usize> Logic for Ram<W, A> {
+impl<const W: usize, const A: usize, const N: usize> Default for Ram<W, A, N> {
+    fn default() -> Self {
+        Self::preset([Bits::default(); N])
+    }
+}
+
+impl<const W: usize, const A: usize, const N: usize> Logic for Ram<W, A, N> {
     fn update(&mut self) {
         if self.clock.val() == Clock::Rising {
             self.read_data.next = self._words[self.read_address.val().index()];
@@ -124,13 +134,15 @@ impl<const W: usize, const A: usize> Logic for Ram<W, A> {
     }
 
     fn hdl(&self) -> Verilog {
-        let (top, depth, preset) = (W - 1, self._words.len(), &self._preset);
+        let nonzero = self._initial.iter().enumerate().filter(|(_, word)| word.any());
+        let preset: String =
+            nonzero.map(|(address, word)| format!("words[{address}] = {};\n", word.verilog())).collect();
         Verilog::Custom(format!(
-            "(* no_rw_check *) reg [{top}:0] words [0:{depth} - 1];
+            "(* no_rw_check *) reg [{W} - 1:0] words [0:{N} - 1];
 integer i;
 initial begin
 read_data = 0;
-for (i = 0; i < {depth}; i = i + 1) words[i] = 0;
+for (i = 0; i < {N}; i = i + 1) words[i] = 0;
 {preset}end
 always @(posedge clock) begin
 read_data <= words[read_address];

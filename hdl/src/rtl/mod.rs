@@ -28,11 +28,11 @@ pub use bits::{Bits, ToBits, Word, bit_cast};
 pub use memory::{Delay, Ram, Reg};
 pub use part::Part;
 pub use rust_hdl_core::prelude::{
-    Atom, AtomKind, Block, Constant, In, LiteralType, Local, Logic, LogicBlock, LogicState, LogicStruct, Out, Probe,
-    Synth, TypeDescriptor, TypeField, TypeKind, VCDValue, Verilog, VerilogLiteral, ast, block, clock, clog2, hdl_gen,
-    logic, probe, synth, type_descriptor,
+    Atom, AtomKind, Block, In, LiteralType, Local, Logic, LogicBlock, LogicState, LogicStruct, Out, Probe, Synth,
+    TypeDescriptor, TypeField, TypeKind, VCDValue, Verilog, VerilogLiteral, ast, block, clock, clog2, hdl_gen, logic,
+    probe, synth, type_descriptor,
 };
-pub use signal::{Clock, Signal};
+pub use signal::{Clock, Constant, Signal, Tied};
 pub use stream::{Sink, Source, Stream};
 
 /// Clocks registers and has each keep its value unless a later line assigns it.
@@ -44,7 +44,7 @@ macro_rules! dff_setup {
 }
 pub(crate) use dff_setup;
 
-/// A Verilog `localparam`: `#[hdl_gen]` cannot see Rust's constants.
+/// A constant from a size or an opcode.
 pub(crate) fn constant<const N: usize>(value: usize) -> Constant<Bits<N>> {
     Constant::new(value.to_bits())
 }

@@ -89,6 +89,24 @@ impl<D: Direction, T: Synth> Atom for Signal<D, T> {
     }
 }
 
+/// The direction of a [`Constant`].
+#[derive(Clone, Debug, Default)]
+pub struct Tied;
+
+impl Direction for Tied {
+    const KIND: AtomKind = AtomKind::Constant;
+}
+
+/// A Verilog `localparam`, which is how `#[hdl_gen]` gets to see a value worked out in Rust.
+pub type Constant<T> = Signal<Tied, T>;
+
+impl<T> Constant<T> {
+    /// A constant of this value.
+    pub fn new(value: T) -> Self {
+        Self { next: value, driven: true, direction: PhantomData }
+    }
+}
+
 /// What the clock does in the next walk of the design.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Clock {
