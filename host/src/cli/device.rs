@@ -55,7 +55,7 @@ impl DeviceOptions {
         if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vcd")) {
             return Err(Error::Invalid(format!("--trace {}: a waveform's name must end in .vcd", path.display())));
         }
-        output::check(path)
+        output::check(path).map(drop)
     }
 
     /// The simulator's settings, without a waveform.
