@@ -211,7 +211,7 @@ fn replay(size: Description, paces: &[Pace], commands: usize, simulator: Simulat
 
 #[test]
 fn a_small_engine_is_the_same_in_icarus() {
-    replay(Description::new(2, 2).unwrap(), &[(200, 128)], 20, Simulator::Icarus);
+    replay(Description::new(2, 4).unwrap(), &[(200, 128)], 20, Simulator::Icarus);
 }
 
 #[test]
