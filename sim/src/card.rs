@@ -10,8 +10,7 @@ use crate::{Error, Settings};
 
 /// A simulated card. Its clock runs only during an [`exchange`](Self::exchange).
 pub struct Card {
-    /// Boxed because the waveform knows signals by their addresses.
-    engine: Box<Part<Engine>>,
+    engine: Part<Engine>,
     description: Description,
     timing: Timing,
     waveform: Option<Waveform>,
@@ -26,7 +25,7 @@ impl Card {
     pub fn new(settings: &Settings) -> Result<Self, Error> {
         let description = Description::new(settings.lanes, settings.cores)?;
         let timing = Timing::new(settings.link, settings.clock_hz)?;
-        let engine = Box::new(Engine::new(&description));
+        let engine = Engine::new(&description);
         let create = |path| Waveform::create(path, &engine, settings.clock_hz);
         let waveform = settings.trace.as_deref().map(create).transpose()?;
         Ok(Self { engine, description, timing, waveform, cycles: 0 })
@@ -62,7 +61,7 @@ impl Card {
         let mut uplink = Uplink::new(self.timing);
         let (mut position, mut header, mut received) = (0, 0, 0);
         for now in (0_u64..).map(|cycle| cycle as f64) {
-            let engine = &mut **self.engine;
+            let engine = &mut *self.engine;
             if engine.fault.val() {
                 return Err(Error::Malformed { position, header });
             }
@@ -115,10 +114,10 @@ impl Card {
     }
 
     fn tick(&mut self) {
-        match &mut self.waveform {
-            Some(waveform) => waveform.tick(&mut self.engine, self.cycles),
-            None => self.engine.tick(),
+        if let Some(waveform) = &mut self.waveform {
+            waveform.record(&mut self.engine, self.cycles);
         }
+        self.engine.tick();
         self.cycles += 1;
     }
 }

@@ -36,7 +36,7 @@ pub struct Settings {
     pub clock_hz: f64,
     /// The link between host and card.
     pub link: Link,
-    /// Where to write a VCD waveform of every signal.
+    /// Where to write a VCD waveform.
     pub trace: Option<PathBuf>,
 }
 

@@ -1,43 +1,87 @@
 //! The VCD file.
+//!
+//! rust-hdl's own recorder writes every signal, some 14 kB a cycle for 12 lanes, and panics when
+//! the disk is full.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use millrace_hdl::engine::Engine;
-use millrace_hdl::rtl::{Clock, Part};
-use rust_hdl_core::vcd_probe::{VCDProbe, write_vcd_change, write_vcd_header};
+use millrace_hdl::rtl::{Atom, Block, Clock, Part, Probe, TypeDescriptor, TypeKind, VCDValue};
+use vcd::{IdCode, TimescaleUnit, VarType, Writer};
 
 use crate::Error;
 
-/// rust-hdl's recorder keeps its writer and panics if that fails, so it gets this shared buffer.
-#[derive(Clone, Default)]
-struct Spool(Arc<Mutex<Vec<u8>>>);
+/// The blocks whose ports are recorded. The other lanes and cores repeat the first a cycle later.
+const SHOWN: [&str; 9] = ["engine", "decoder", "state", "drain", "array", "lanes$0", "cores$0", "rbf", "queue"];
 
-impl Spool {
-    fn bytes(&self) -> MutexGuard<'_, Vec<u8>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+/// A step of a walk through the shown blocks.
+enum Visit<'a> {
+    Enter(&'a str),
+    Port(&'a str, &'a dyn Atom),
+    Leave,
+}
+
+struct Walk<F> {
+    /// How deep the walk is inside blocks that are not shown.
+    hidden: usize,
+    visit: F,
+    status: io::Result<()>,
+}
+
+impl<F: FnMut(Visit) -> io::Result<()>> Walk<F> {
+    fn through(engine: &Part<Engine>, visit: F) -> io::Result<()> {
+        let mut walk = Self { hidden: 0, visit, status: Ok(()) };
+        engine.accept("engine", &mut walk);
+        walk.status
+    }
+
+    fn step(&mut self, visit: Visit) {
+        if self.hidden == 0 && self.status.is_ok() {
+            self.status = (self.visit)(visit);
+        }
     }
 }
 
-impl Write for Spool {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.bytes().write(bytes)
+impl<F: FnMut(Visit) -> io::Result<()>> Probe for Walk<F> {
+    fn visit_start_scope(&mut self, name: &str, _: &dyn Block) {
+        if self.hidden > 0 || !SHOWN.contains(&name) {
+            self.hidden += 1;
+        }
+        self.step(Visit::Enter(name));
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
+    fn visit_end_scope(&mut self, _: &str, _: &dyn Block) {
+        self.step(Visit::Leave);
+        self.hidden = self.hidden.saturating_sub(1);
+    }
+
+    fn visit_start_namespace(&mut self, name: &str, _: &dyn Block) {
+        self.step(Visit::Enter(name));
+    }
+
+    fn visit_end_namespace(&mut self, _: &str, _: &dyn Block) {
+        self.step(Visit::Leave);
+    }
+
+    fn visit_atom(&mut self, name: &str, signal: &dyn Atom) {
+        if self.hidden == 0 && signal.kind().is_parameter() && name != "clock" {
+            self.step(Visit::Port(name, signal));
+        }
     }
 }
 
-/// Records every signal of one engine, which must stay at one address.
+/// A wire's code and the value last written for it.
+type Wire = (IdCode, Option<VCDValue>);
+
+/// Records an engine once a cycle.
 pub(crate) struct Waveform {
     path: PathBuf,
     file: BufWriter<File>,
-    spool: Spool,
-    /// Absent only while rust-hdl has it.
-    recorder: Option<VCDProbe<Spool>>,
+    clock: IdCode,
+    /// In the order of a walk.
+    wires: Vec<Wire>,
     period_ps: f64,
     /// The first failure since the last flush.
     status: io::Result<()>,
@@ -45,35 +89,44 @@ pub(crate) struct Waveform {
 
 impl Waveform {
     pub fn create(path: &Path, engine: &Part<Engine>, clock_hz: f64) -> Result<Self, Error> {
-        let file = File::create(path).map_err(|cause| Error::Trace { path: path.into(), cause })?;
-        let spool = Spool::default();
-        Ok(Self {
-            path: path.into(),
-            file: BufWriter::new(file),
-            recorder: Some(write_vcd_header(spool.clone(), engine)),
-            spool,
-            period_ps: 1e12 / clock_hz,
-            status: Ok(()),
-        })
+        let start = || {
+            let (mut file, mut wires) = (BufWriter::new(File::create(path)?), Vec::new());
+            let mut writer = Writer::new(&mut file);
+            writer.timescale(1, TimescaleUnit::PS)?;
+            writer.add_module("card")?;
+            let clock = writer.add_wire(1, "clock")?;
+            Walk::through(engine, |visit| match visit {
+                Visit::Enter(name) => writer.add_module(name),
+                Visit::Port(name, signal) => declare(&mut writer, &mut wires, name, &signal.descriptor()),
+                Visit::Leave => writer.upscope(),
+            })?;
+            writer.upscope()?;
+            writer.enddefinitions()?;
+            Ok(Self { path: path.into(), file, clock, wires, period_ps: 1e12 / clock_hz, status: Ok(()) })
+        };
+        start().map_err(|cause| Error::Trace { path: path.into(), cause })
     }
 
-    /// Simulates cycle number `cycle`, and records its low half and the edge that ends it.
-    pub fn tick(&mut self, engine: &mut Part<Engine>, cycle: u64) {
-        for (clock, phase) in [(Clock::Low, 0.0), (Clock::Rising, 0.5)] {
-            engine.clock.next = clock;
-            engine.tick();
-            if self.status.is_ok() {
-                self.status = self.record(engine, (cycle as f64 + phase) * self.period_ps);
-            }
+    /// Records cycle number `cycle`, whose inputs have been applied, short of the edge that ends it.
+    pub fn record(&mut self, engine: &mut Part<Engine>, cycle: u64) {
+        engine.clock.next = Clock::Low;
+        engine.tick();
+        engine.clock.next = Clock::Rising;
+        if self.status.is_ok() {
+            self.status = self.write(engine, cycle as f64);
         }
     }
 
-    fn record(&mut self, engine: &Part<Engine>, picoseconds: f64) -> io::Result<()> {
-        if let Some(mut recorder) = self.recorder.take() {
-            recorder.timestamp(picoseconds.round() as u64)?;
-            self.recorder = Some(write_vcd_change(recorder, engine));
-        }
-        self.file.write_all(&std::mem::take(&mut *self.spool.bytes()))
+    fn write(&mut self, engine: &Part<Engine>, cycle: f64) -> io::Result<()> {
+        let (mut writer, mut wires) = (Writer::new(&mut self.file), self.wires.iter_mut());
+        writer.timestamp((cycle * self.period_ps).round() as u64)?;
+        writer.change_scalar(self.clock, true)?;
+        Walk::through(engine, |visit| match visit {
+            Visit::Port(_, signal) => change(&mut writer, &mut wires, signal.vcd()),
+            _ => Ok(()),
+        })?;
+        writer.timestamp(((cycle + 0.5) * self.period_ps).round() as u64)?;
+        writer.change_scalar(self.clock, false)
     }
 
     /// Brings the file up to date, or reports why some cycles are missing from it.
@@ -81,5 +134,42 @@ impl Waveform {
         std::mem::replace(&mut self.status, Ok(()))
             .and_then(|()| self.file.flush())
             .map_err(|cause| Error::Trace { path: self.path.clone(), cause })
+    }
+}
+
+/// Declares a wire for a port, or one for each of its fields.
+fn declare(
+    writer: &mut Writer<impl Write>,
+    wires: &mut Vec<Wire>,
+    name: &str,
+    port: &TypeDescriptor,
+) -> io::Result<()> {
+    let code = match &port.kind {
+        TypeKind::Bits(width) | TypeKind::Signed(width) => writer.add_wire(*width as u32, name)?,
+        TypeKind::Enum(_) => writer.add_var(VarType::String, 1, name, None)?,
+        TypeKind::Composite(fields) => {
+            writer.add_module(name)?;
+            fields.iter().try_for_each(|field| declare(writer, wires, &field.fieldname, &field.kind))?;
+            return writer.upscope();
+        }
+    };
+    wires.push((code, None));
+    Ok(())
+}
+
+/// Writes what has changed in a port, whose wires are the next of `wires`.
+fn change(writer: &mut Writer<impl Write>, wires: &mut std::slice::IterMut<Wire>, value: VCDValue) -> io::Result<()> {
+    if let VCDValue::Composite(fields) = value {
+        return fields.into_iter().try_for_each(|field| change(writer, wires, *field));
+    }
+    let (code, last) = wires.next().expect("every walk meets the same ports");
+    if last.as_ref() == Some(&value) {
+        return Ok(());
+    }
+    match last.insert(value) {
+        VCDValue::Single(bit) => writer.change_scalar(*code, *bit),
+        VCDValue::Vector(bits) => writer.change_vector(*code, bits),
+        VCDValue::String(name) => writer.change_string(*code, name),
+        VCDValue::Composite(_) => unreachable!("fields were written one by one"),
     }
 }

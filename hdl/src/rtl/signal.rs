@@ -75,7 +75,6 @@ impl<D: Direction, T: Synth> Atom for Signal<D, T> {
         self.next.vcd()
     }
 
-    /// The signal's address, so a design must not move while its waveform is being written.
     fn id(&self) -> usize {
         std::ptr::from_ref(self).addr()
     }
