@@ -16,7 +16,7 @@ pub struct DeviceOptions {
     /// Where to compute: cpu, sim or opencl[:N] [default: cpu]
     #[arg(long = "device", global = true, value_name = "NAME")]
     pub choice: Option<Choice>,
-    /// Write a waveform of every signal
+    /// Write a waveform of the engine
     #[arg(long, global = true, help_heading = SIMULATOR, value_name = "FILE.vcd")]
     trace: Option<PathBuf>,
     /// Dot-product lanes
