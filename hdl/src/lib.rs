@@ -9,3 +9,4 @@ pub mod engine;
 pub mod float;
 pub mod pipeline;
 pub mod rtl;
+pub mod shell;

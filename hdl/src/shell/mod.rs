@@ -1,0 +1,3 @@
+//! What connects an engine to the world outside the chip.
+
+pub mod ethernet;
