@@ -2,8 +2,9 @@
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 LINTERS := $(TARGET)/linters
+FPGA_TOOLS := $(abspath $(TARGET))/fpga-tools
 
-.PHONY: demo test lint
+.PHONY: demo test lint fpga-tools
 
 # Trains an SVM and measures mutual information, on the simulated card and on the CPU.
 demo:
@@ -11,7 +12,7 @@ demo:
 	cargo build --release --locked --package millrace
 	@sh testbench/setup/demo "$(TARGET)/release/millrace" "$(TARGET)/demo"
 
-test:
+test: fpga-tools
 	@sh testbench/setup/install test
 	cargo test --workspace --locked
 
@@ -22,8 +23,12 @@ lint: $(LINTERS)/installed
 	$(LINTERS)/bin/ruff format --check
 	$(LINTERS)/bin/mypy
 
+fpga-tools: $(FPGA_TOOLS)/installed
+
+$(FPGA_TOOLS)/installed: bitstreams/requirements.txt
 $(LINTERS)/installed: testbench/setup/lint-requirements.txt
-	@sh testbench/setup/install lint
-	python3 -m venv --clear $(LINTERS)
-	$(LINTERS)/bin/pip install --quiet --disable-pip-version-check --requirement $<
+$(FPGA_TOOLS)/installed $(LINTERS)/installed:
+	@sh testbench/setup/install venv
+	python3 -m venv --clear $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^
 	touch $@

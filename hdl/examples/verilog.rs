@@ -1,15 +1,25 @@
-//! Prints an engine as Verilog: `cargo run -p millrace-hdl --example verilog -- LANES CORES`.
+//! Prints a top level as Verilog: `cargo run -p millrace-hdl --example verilog -- TOP LANES CORES`.
 
 use std::error::Error;
 use std::io::{Write, stdout};
 
-use millrace_hdl::{command::Description, engine::Engine};
+use millrace_hdl::{command::Description, engine::Engine, shell::ethernet::Board};
+
+const USAGE: &str = "give the top level (engine or ethernet), the number of lanes and the number of MI cores";
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let sizes: Result<Vec<usize>, _> = std::env::args().skip(1).map(|size| size.parse()).collect();
-    let Ok([lanes, cores]) = sizes.as_deref() else {
-        return Err("give two numbers: the lanes and the MI cores".into());
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    let [top, lanes, cores] = arguments.as_slice() else {
+        return Err(USAGE.into());
     };
-    let size = Description::new(*lanes, *cores).map_err(|error| error.to_string())?;
-    Ok(stdout().write_all(Engine::new(&size).verilog().as_bytes())?)
+    let (Ok(lanes), Ok(cores)) = (lanes.parse(), cores.parse()) else {
+        return Err(USAGE.into());
+    };
+    let size = Description::new(lanes, cores).map_err(|error| error.to_string())?;
+    let verilog = match top.as_str() {
+        "engine" => Engine::new(&size).verilog(),
+        "ethernet" => Board::new(&size).verilog(),
+        _ => return Err(USAGE.into()),
+    };
+    Ok(stdout().write_all(verilog.as_bytes())?)
 }

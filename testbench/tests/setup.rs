@@ -39,7 +39,7 @@ fn install(job: &str, commands: &str, setting: &[(&str, &str)]) -> Outcome {
 
 #[test]
 fn a_machine_that_lacks_nothing_is_left_alone() {
-    for job in ["demo", "lint"] {
+    for job in ["demo", "venv"] {
         let outcome = install(job, "id sudo apt-get python3", &[]);
         assert!(outcome.succeeded && outcome.said.is_empty() && outcome.calls.is_empty(), "{}", outcome.said);
     }
@@ -55,7 +55,7 @@ fn root_updates_and_installs_without_sudo_and_says_what() {
 
 #[test]
 fn other_users_go_through_sudo() {
-    let outcome = install("lint", "id sudo apt-get", &[("USER_ID", "1000")]);
+    let outcome = install("venv", "id sudo apt-get", &[("USER_ID", "1000")]);
     assert!(outcome.succeeded);
     assert_eq!(outcome.calls, ["sudo", "apt-get update -qq", "sudo", &format!("{INSTALL} python3-venv")]);
 }
