@@ -108,7 +108,7 @@ fn a_card_that_the_loader_lists_gives_the_built_in_simulators_model() {
     let devices = machine.devices();
     assert_eq!(
         devices.iter().map(|row| &row[..2]).collect::<Vec<_>>(),
-        [["cpu", "yes"], ["sim", "yes"], ["opencl:0", "yes"]]
+        [["cpu", "yes"], ["sim", "yes"], ["verilator", "yes"], ["opencl:0", "yes"]]
     );
     let [built_in, listed] =
         ["sim", "opencl"].map(|device| (machine.train(&["--device", device]), machine.read("model")));
@@ -125,8 +125,11 @@ fn a_card_that_the_loader_lists_gives_the_built_in_simulators_model() {
 fn a_device_that_is_unknown_or_missing_is_an_error() {
     let machine = Machine::without_drivers();
     assert_has(&machine.refusal(&["--device", "opencl"]), "device opencl: the OpenCL loader lists no millrace card");
-    for name in ["verilator", "opencl:first", ""] {
-        assert_has(&machine.refusal(&["--device", name]), "the devices are cpu, sim and opencl[:N]");
+    for name in ["board", "board:", "opencl:first", ""] {
+        assert_has(
+            &machine.refusal(&["--device", name]),
+            "the devices are cpu, sim, verilator, board:ADDRESS and opencl[:N]",
+        );
     }
 }
 

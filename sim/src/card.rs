@@ -1,34 +1,29 @@
 //! The engine behind its link.
 
 use millrace_hdl::command::Description;
+use millrace_hdl::command::Error::{CutOff, Malformed, ReplyLength};
 use millrace_hdl::engine::Engine;
-use millrace_hdl::rtl::Part;
 
-use crate::link::{Timing, Uplink};
-use crate::waveform::Waveform;
+use crate::circuit::Circuit;
+use crate::link::{Timing, Wire};
 use crate::{Error, Settings};
 
 /// A simulated card. Its clock runs only during an [`exchange`](Self::exchange).
 pub struct Card {
-    engine: Part<Engine>,
+    engine: Circuit<Engine>,
     description: Description,
     timing: Timing,
-    waveform: Option<Waveform>,
-    cycles: u64,
 }
 
 impl Card {
     /// Powers on a card.
     ///
     /// # Errors
-    /// When a setting is out of range, or the waveform's file cannot be created.
+    /// When a setting is out of range, or the simulator or its waveform cannot be set up.
     pub fn new(settings: &Settings) -> Result<Self, Error> {
         let description = Description::new(settings.lanes, settings.cores)?;
         let timing = Timing::new(settings.link, settings.clock_hz)?;
-        let engine = Engine::new(&description);
-        let create = |path| Waveform::create(path, &engine, settings.clock_hz);
-        let waveform = settings.trace.as_deref().map(create).transpose()?;
-        Ok(Self { engine, description, timing, waveform, cycles: 0 })
+        Ok(Self { engine: Circuit::new(Engine::new(&description), settings)?, description, timing })
     }
 
     /// What the engine answers to `identify`.
@@ -38,7 +33,7 @@ impl Card {
 
     /// The cycles simulated since power-on. Unlike the engine's counter, it survives a reset.
     pub fn cycles(&self) -> u64 {
-        self.cycles
+        self.engine.cycles()
     }
 
     /// Sends the slices of `input` as one stream of whole commands, and runs until their replies
@@ -50,7 +45,7 @@ impl Card {
     /// and counters, and `reply` holds nothing of use.
     pub fn exchange(&mut self, input: &[&[u64]], reply: &mut [u64]) -> Result<(), Error> {
         let outcome = self.stream(input.iter().copied().flatten().copied(), reply);
-        let recorded = self.waveform.as_mut().map_or(Ok(()), Waveform::flush);
+        let recorded = self.engine.flush();
         outcome.and(recorded).inspect_err(|_| self.reset())
     }
 
@@ -58,16 +53,16 @@ impl Card {
     /// replies even when they do not fit, and waiting for a word that will not come is detected.
     fn stream(&mut self, input: impl Iterator<Item = u64>, reply: &mut [u64]) -> Result<(), Error> {
         let mut input = input.enumerate().peekable();
-        let mut uplink = Uplink::new(self.timing);
+        let mut uplink = Wire::new(self.timing);
         let (mut position, mut header, mut received) = (0, 0, 0);
         for now in (0_u64..).map(|cycle| cycle as f64) {
             let engine = &mut *self.engine;
             if engine.fault.val() {
-                return Err(Error::Malformed { position, header });
+                return Err(Malformed { position, header }.into());
             }
             if input.peek().is_none() {
                 if engine.commands.ready.val() && !engine.between.val() {
-                    return Err(Error::CutOff { position });
+                    return Err(CutOff { position }.into());
                 }
                 if engine.idle.val() && (received == 0 || now >= uplink.delivered()) {
                     break;
@@ -88,16 +83,16 @@ impl Card {
 
             engine.replies.ready.next = uplink.is_free(now);
             if engine.replies.valid.val() && engine.replies.ready.val() {
-                uplink.send(now);
+                uplink.send(8, now);
                 if let Some(place) = reply.get_mut(received) {
                     *place = engine.replies.data.val().into();
                 }
                 received += 1;
             }
-            self.tick();
+            self.engine.tick();
         }
         if received != reply.len() {
-            return Err(Error::ReplyLength { expected: reply.len(), actual: received });
+            return Err(ReplyLength { expected: reply.len(), actual: received }.into());
         }
         Ok(())
     }
@@ -106,18 +101,10 @@ impl Card {
         self.engine.commands.valid.next = false;
         for level in [true, false] {
             self.engine.reset.next = level;
-            self.tick();
+            self.engine.tick();
         }
         while !self.engine.idle.val() {
-            self.tick();
+            self.engine.tick();
         }
-    }
-
-    fn tick(&mut self) {
-        if let Some(waveform) = &mut self.waveform {
-            waveform.record(&mut self.engine, self.cycles);
-        }
-        self.engine.tick();
-        self.cycles += 1;
     }
 }

@@ -1,6 +1,8 @@
 //! The millrace card, simulated cycle by cycle.
 //!
-//! A [`Card`] steps the engine's own circuit, one clock at a time, behind a model of its [`Link`].
+//! A [`Card`] steps the engine's own circuit, one clock at a time, behind a model of its [`Link`]. A
+//! [`Network`] does so for the board, whose protocol circuit sits between the two. Either [`Simulator`]
+//! gives the same bits in the same cycles.
 //!
 //! ```
 //! use millrace_hdl::command;
@@ -17,15 +19,55 @@
 //! ```
 
 mod card;
+mod circuit;
 mod link;
+mod mishaps;
+mod network;
+mod verilator;
 mod waveform;
 
 use std::path::PathBuf;
+use std::time::Duration;
 
 pub use card::Card;
 pub use link::Link;
+use millrace_hdl::shell::ethernet::ecpix5;
+pub use mishaps::Mishaps;
+pub use network::{Datagram, Network};
+pub use verilator::version as verilator_version;
 
-/// What to simulate. The default is the ECPIX-5 board on a gigabit cable.
+/// What evaluates the circuit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Simulator {
+    /// The `update` functions from which the Verilog is generated.
+    #[default]
+    Rust,
+    /// That Verilog, compiled on first use and kept in the user's cache folder.
+    Verilator,
+}
+
+/// What lies between the link and the engine.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Shell {
+    /// Nothing: a [`Card`], whose link carries bare words and buffers any number of them.
+    #[default]
+    Stream,
+    /// The board's protocol circuit: a [`Network`], whose link carries Ethernet frames.
+    Ethernet,
+}
+
+impl Shell {
+    /// The link that is usual for this shell: a gigabit each way. Ethernet's round trip of 200 µs allows
+    /// for a switch and the host's network stack.
+    pub fn link(self) -> Link {
+        match self {
+            Self::Stream => Link::default(),
+            Self::Ethernet => Link { latency: Duration::from_micros(100), ..Link::default() },
+        }
+    }
+}
+
+/// What to simulate. The default is the ECPIX-5's engine behind a plain gigabit link.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     /// Dot-product lanes, from 1 to 240.
@@ -36,22 +78,35 @@ pub struct Settings {
     pub clock_hz: f64,
     /// The link between host and card.
     pub link: Link,
-    /// Where to write a VCD waveform.
+    /// Whether a driver makes a [`Card`] or a [`Network`] of these settings.
+    pub shell: Shell,
+    /// What evaluates the circuit.
+    pub simulator: Simulator,
+    /// Where to write a VCD waveform, which only [`Simulator::Rust`] does.
     pub trace: Option<PathBuf>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { lanes: 12, cores: 1, clock_hz: 120e6, link: Link::default(), trace: None }
+        let (link, shell, simulator, trace) = Default::default();
+        Self {
+            lanes: ecpix5::LANES,
+            cores: ecpix5::CORES,
+            clock_hz: ecpix5::CLOCK_HZ.into(),
+            link,
+            shell,
+            simulator,
+            trace,
+        }
     }
 }
 
 /// Why a card could not be made, or an exchange failed.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    /// No engine has the size asked for.
+    /// No engine has the size asked for, or the commands are wrong.
     #[error(transparent)]
-    Size(#[from] millrace_hdl::command::Error),
+    Command(#[from] millrace_hdl::command::Error),
     /// A clock or link that cannot be simulated.
     #[error("the simulated {name} must be {range}, not {value}")]
     Setting {
@@ -70,26 +125,7 @@ pub enum Error {
         /// What the system said.
         cause: std::io::Error,
     },
-    /// The engine raised its fault output.
-    #[error("the engine refused the command {header:#018x} at word {position}")]
-    Malformed {
-        /// The header's place in the input, from 0.
-        position: usize,
-        /// The header.
-        header: u64,
-    },
-    /// The input ended inside a command.
-    #[error("the words end in the middle of the command that starts at word {position}")]
-    CutOff {
-        /// The header's place in the input, from 0.
-        position: usize,
-    },
-    /// The reply does not fit its buffer exactly.
-    #[error("the commands gave a reply of {actual} words, but {expected} were expected")]
-    ReplyLength {
-        /// The length of the buffer.
-        expected: usize,
-        /// The length of the reply.
-        actual: usize,
-    },
+    /// The Verilog could not be compiled or loaded.
+    #[error("{0}")]
+    Verilator(String),
 }

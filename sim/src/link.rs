@@ -7,7 +7,7 @@ use crate::Error;
 /// The link between host and card. Both directions have these figures, and do not share them.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Link {
-    /// The bandwidth for words. Infinity leaves only the engine's limit of a word a cycle.
+    /// The bandwidth. Infinity leaves only the limit of the circuit's ports.
     pub bytes_per_second: f64,
     /// The time a word takes from one end to the other.
     pub latency: Duration,
@@ -23,7 +23,7 @@ impl Default for Link {
 /// A link's figures in clock cycles.
 #[derive(Clone, Copy)]
 pub(crate) struct Timing {
-    word: f64,
+    byte: f64,
     latency: f64,
 }
 
@@ -40,39 +40,38 @@ impl Timing {
                 return Err(Error::Setting { name, range, value });
             }
         }
-        let word = (8.0 * clock_hz / link.bytes_per_second).max(1.0);
-        Ok(Self { word, latency: (latency * clock_hz).round() })
+        Ok(Self { byte: (clock_hz / link.bytes_per_second).max(1.0 / 8.0), latency: (latency * clock_hz).round() })
     }
 
     /// Whether word `position` of the input has reached the card, `now` cycles into an exchange.
     /// The host sends without a pause, and the card buffers what the engine has not yet taken.
     pub fn has_arrived(self, position: usize, now: f64) -> bool {
-        self.latency + (position + 1) as f64 * self.word <= now
+        self.latency + (position + 1) as f64 * 8.0 * self.byte <= now
     }
 }
 
-/// The return direction during one exchange. It holds one word at a time, so it stalls the engine.
-pub(crate) struct Uplink {
+/// One direction of a link. A sender that waits until it is free is stalled by it.
+pub(crate) struct Wire {
     timing: Timing,
-    /// When the last word will have been sent.
+    /// When the last byte will have been sent.
     sent: f64,
 }
 
-impl Uplink {
+impl Wire {
     pub fn new(timing: Timing) -> Self {
         Self { timing, sent: 0.0 }
     }
 
-    /// Whether another word can start during this cycle.
+    /// Whether more bytes can start during this cycle.
     pub fn is_free(&self, now: f64) -> bool {
         self.sent < now + 1.0
     }
 
-    pub fn send(&mut self, now: f64) {
-        self.sent = self.sent.max(now) + self.timing.word;
+    pub fn send(&mut self, bytes: usize, now: f64) {
+        self.sent = self.sent.max(now) + bytes as f64 * self.timing.byte;
     }
 
-    /// When the host has the last word.
+    /// When the far end has the last byte.
     pub fn delivered(&self) -> f64 {
         self.sent + self.timing.latency
     }

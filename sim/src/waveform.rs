@@ -7,14 +7,15 @@ use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use millrace_hdl::engine::Engine;
 use millrace_hdl::rtl::{Atom, Block, Clock, Part, Probe, TypeDescriptor, TypeKind, VCDValue};
 use vcd::{IdCode, TimescaleUnit, VarType, Writer};
 
 use crate::Error;
+use crate::circuit::Top;
 
 /// The blocks whose ports are recorded. The other lanes and cores repeat the first a cycle later.
-const SHOWN: [&str; 9] = ["engine", "decoder", "state", "drain", "array", "lanes$0", "cores$0", "rbf", "queue"];
+const SHOWN: [&str; 10] =
+    ["board", "engine", "decoder", "state", "drain", "array", "lanes$0", "cores$0", "rbf", "queue"];
 
 /// A step of a walk through the shown blocks.
 enum Visit<'a> {
@@ -31,9 +32,9 @@ struct Walk<F> {
 }
 
 impl<F: FnMut(Visit) -> io::Result<()>> Walk<F> {
-    fn through(engine: &Part<Engine>, visit: F) -> io::Result<()> {
+    fn through<B: Top>(top: &Part<B>, visit: F) -> io::Result<()> {
         let mut walk = Self { hidden: 0, visit, status: Ok(()) };
-        engine.accept("engine", &mut walk);
+        top.accept(B::NAME, &mut walk);
         walk.status
     }
 
@@ -75,7 +76,7 @@ impl<F: FnMut(Visit) -> io::Result<()>> Probe for Walk<F> {
 /// A wire's code and the value last written for it.
 type Wire = (IdCode, Option<VCDValue>);
 
-/// Records an engine once a cycle.
+/// Records a circuit once a cycle.
 pub(crate) struct Waveform {
     path: PathBuf,
     file: BufWriter<File>,
@@ -88,14 +89,14 @@ pub(crate) struct Waveform {
 }
 
 impl Waveform {
-    pub fn create(path: &Path, engine: &Part<Engine>, clock_hz: f64) -> Result<Self, Error> {
+    pub fn create(path: &Path, top: &Part<impl Top>, clock_hz: f64) -> Result<Self, Error> {
         let start = || {
             let (mut file, mut wires) = (BufWriter::new(File::create(path)?), Vec::new());
             let mut writer = Writer::new(&mut file);
             writer.timescale(1, TimescaleUnit::PS)?;
             writer.add_module("card")?;
             let clock = writer.add_wire(1, "clock")?;
-            Walk::through(engine, |visit| match visit {
+            Walk::through(top, |visit| match visit {
                 Visit::Enter(name) => writer.add_module(name),
                 Visit::Port(name, signal) => declare(&mut writer, &mut wires, name, &signal.descriptor()),
                 Visit::Leave => writer.upscope(),
@@ -108,20 +109,20 @@ impl Waveform {
     }
 
     /// Records cycle number `cycle`, whose inputs have been applied, short of the edge that ends it.
-    pub fn record(&mut self, engine: &mut Part<Engine>, cycle: u64) {
-        engine.clock.next = Clock::Low;
-        engine.tick();
-        engine.clock.next = Clock::Rising;
+    pub fn record(&mut self, top: &mut Part<impl Top>, cycle: u64) {
+        top.set_clock(Clock::Low);
+        top.tick();
+        top.set_clock(Clock::Rising);
         if self.status.is_ok() {
-            self.status = self.write(engine, cycle as f64);
+            self.status = self.write(top, cycle as f64);
         }
     }
 
-    fn write(&mut self, engine: &Part<Engine>, cycle: f64) -> io::Result<()> {
+    fn write(&mut self, top: &Part<impl Top>, cycle: f64) -> io::Result<()> {
         let (mut writer, mut wires) = (Writer::new(&mut self.file), self.wires.iter_mut());
         writer.timestamp((cycle * self.period_ps).round() as u64)?;
         writer.change_scalar(self.clock, true)?;
-        Walk::through(engine, |visit| match visit {
+        Walk::through(top, |visit| match visit {
             Visit::Port(_, signal) => change(&mut writer, &mut wires, signal.vcd()),
             _ => Ok(()),
         })?;

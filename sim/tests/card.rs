@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use millrace_hdl::command::Error::{CutOff, Malformed, ReplyLength};
 use millrace_hdl::command::{self, Counters, DEPTH, Description, Header, Opcode};
 use millrace_sim::{Card, Error, Link, Settings};
 
@@ -142,13 +143,13 @@ fn malformed_headers_are_named_and_leave_the_card_usable() {
     for bad in after_a_batch {
         let error = card.exchange(&[&start, &[bad, 0, 0]], &mut [0]).unwrap_err();
         assert!(
-            matches!(error, Error::Malformed { position, header } if (position, header) == (start.len(), bad)),
+            matches!(error, Error::Command(Malformed { position, header }) if (position, header) == (start.len(), bad)),
             "{bad:#x}: {error}"
         );
         // The reset dropped the batch.
         for opcode in [Opcode::Query, Opcode::DotRow, Opcode::RbfRow] {
             let error = card.exchange(&[&[header(opcode, 0, 0, 1)]], &mut []).unwrap_err();
-            assert!(matches!(error, Error::Malformed { position: 0, .. }), "{error}");
+            assert!(matches!(error, Error::Command(Malformed { position: 0, .. })), "{error}");
         }
         assert_works(&mut card);
     }
@@ -164,7 +165,7 @@ fn a_command_cut_off_at_any_word_is_named_and_leaves_the_card_usable() {
         for length in 1..whole.len() {
             assert_works(&mut card);
             let error = card.exchange(&[&row, &whole[..length]], &mut [0]).unwrap_err();
-            assert!(matches!(error, Error::CutOff { position } if position == row.len()), "{error}");
+            assert!(matches!(error, Error::Command(CutOff { position }) if position == row.len()), "{error}");
         }
     }
     assert_works(&mut card);
@@ -177,7 +178,7 @@ fn a_reply_of_the_wrong_length_is_an_error() {
     command::counts(&mut words, &[3, 4, 5]);
     for length in [0, 2, 4] {
         let error = card.exchange(&[&words], &mut vec![0; length]).unwrap_err();
-        assert!(matches!(error, Error::ReplyLength { expected, actual: 3 } if expected == length), "{error}");
+        assert!(matches!(error, Error::Command(ReplyLength { expected, actual: 3 }) if expected == length), "{error}");
         assert_works(&mut card);
     }
     card.exchange(&[], &mut []).unwrap();

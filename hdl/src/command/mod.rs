@@ -16,9 +16,11 @@
 
 mod encode;
 mod reply;
+mod split;
 
 pub use encode::{counts, identify, load_queries, read_counters, row};
 pub use reply::{Counters, Description, total};
+pub use split::{Span, split};
 
 /// The version of this format, which an engine reports in its [`Description`].
 pub const VERSION: u8 = 1;
@@ -99,5 +101,27 @@ pub enum Error {
         queries: usize,
         /// The most the engine holds.
         capacity: usize,
+    },
+    /// A header that the engine does not take.
+    #[error("the engine refused the command {header:#018x} at word {position}")]
+    Malformed {
+        /// The header's place in the input, from 0.
+        position: usize,
+        /// The header.
+        header: u64,
+    },
+    /// The input ended inside a command.
+    #[error("the words end in the middle of the command that starts at word {position}")]
+    CutOff {
+        /// The header's place in the input, from 0.
+        position: usize,
+    },
+    /// The reply does not fit its buffer exactly.
+    #[error("the commands gave a reply of {actual} words, but {expected} were expected")]
+    ReplyLength {
+        /// The length of the buffer.
+        expected: usize,
+        /// The length of the reply.
+        actual: usize,
     },
 }

@@ -22,6 +22,7 @@
 //! ```
 
 mod api;
+pub mod board;
 pub mod link;
 mod runtime;
 

@@ -5,40 +5,51 @@ use std::io;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
+use clap::{Args, ValueEnum};
 use millrace::data::output;
 use millrace::device::{Choice, Device, Simulation};
 use millrace::{Error, Result};
+use millrace_sim::Shell;
 use tempfile::NamedTempFile;
 
 #[derive(Args)]
 pub struct DeviceOptions {
-    /// Where to compute: cpu, sim or opencl[:N] [default: cpu]
+    /// Where to compute: cpu, sim, verilator, board:ADDRESS or opencl[:N] [default: cpu]
     #[arg(long = "device", global = true, value_name = "NAME")]
     pub choice: Option<Choice>,
     /// Write a waveform of the engine
     #[arg(long, global = true, help_heading = SIMULATOR, value_name = "FILE.vcd")]
-    trace: Option<PathBuf>,
+    pub trace: Option<PathBuf>,
     /// Dot-product lanes
     #[arg(long, global = true, help_heading = SIMULATOR, value_name = "N", default_value_t = defaults().lanes)]
     lanes: usize,
     /// The engine's clock, in MHz
     #[arg(long, global = true, help_heading = SIMULATOR, value_name = "MHZ", default_value_t = defaults().clock_hz / 1e6)]
     clock: f64,
+    /// What the link carries [default: stream for sim, ethernet for verilator]
+    #[arg(long, global = true, help_heading = SIMULATOR, value_enum)]
+    link: Option<Carrier>,
     /// The link's bandwidth in each direction, in MB/s
     #[arg(long, global = true, help_heading = SIMULATOR, value_name = "MB/S")]
     #[arg(default_value_t = defaults().link.bytes_per_second / 1e6)]
     link_bandwidth: f64,
-    /// The link's latency in each direction, in microseconds
+    /// The link's latency in each direction, in microseconds [default: 10 for stream, 100 for ethernet]
     #[arg(long, global = true, help_heading = SIMULATOR, value_name = "US")]
-    #[arg(default_value_t = defaults().link.latency.as_nanos() as f64 / 1e3)]
-    link_latency: f64,
+    link_latency: Option<f64>,
     /// The waveform so far, in a file without a name, which an interrupted run cannot leave behind.
     #[arg(skip)]
     waveform: Option<File>,
 }
 
-const SIMULATOR: &str = "Options of --device sim";
+#[derive(Clone, Copy, ValueEnum)]
+enum Carrier {
+    /// Bare words, straight to the engine
+    Stream,
+    /// The board's protocol, in Ethernet frames
+    Ethernet,
+}
+
+const SIMULATOR: &str = "Options of --device sim and verilator";
 
 fn defaults() -> Simulation {
     Simulation::default()
@@ -60,11 +71,18 @@ impl DeviceOptions {
 
     /// The simulator's settings, without a waveform.
     pub fn simulation(&self) -> Result<Simulation> {
-        let mut simulation = Simulation { lanes: self.lanes, clock_hz: self.clock * 1e6, ..defaults() };
-        simulation.link.bytes_per_second = self.link_bandwidth * 1e6;
-        simulation.link.latency = Duration::try_from_secs_f64(self.link_latency / 1e6)
-            .map_err(|cause| Error::Invalid(format!("--link-latency: {cause}")))?;
-        Ok(simulation)
+        let shell = match self.link {
+            Some(Carrier::Stream) => Shell::Stream,
+            Some(Carrier::Ethernet) => Shell::Ethernet,
+            None => self.choice.clone().unwrap_or_default().simulation().shell,
+        };
+        let mut link = shell.link();
+        link.bytes_per_second = self.link_bandwidth * 1e6;
+        if let Some(microseconds) = self.link_latency {
+            link.latency = Duration::try_from_secs_f64(microseconds / 1e6)
+                .map_err(|cause| Error::Invalid(format!("--link-latency: {cause}")))?;
+        }
+        Ok(Simulation { lanes: self.lanes, clock_hz: self.clock * 1e6, link, shell, ..defaults() })
     }
 
     pub fn open(&mut self) -> Result<Box<dyn Device>> {

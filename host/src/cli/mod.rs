@@ -3,6 +3,7 @@
 mod bench;
 mod device;
 mod devices;
+mod emulate;
 mod format;
 mod mi;
 mod run;
@@ -39,6 +40,8 @@ enum Command {
     Devices,
     /// Run each job on each device, beside the scalar reference
     Bench(bench::Bench),
+    /// Serve the simulated board on a loopback port
+    Emulate(emulate::Emulate),
 }
 
 /// Options that follow any subcommand.
@@ -87,6 +90,7 @@ fn execute(Cli { command, options }: Cli) -> Result<()> {
         Command::Mi(mi) => mi.run(&mut run)?,
         Command::Devices => devices::list(&mut run)?,
         Command::Bench(bench) => bench.run(&mut run)?,
+        Command::Emulate(emulate) => emulate.run(&mut run)?,
     }
     run.finish()
 }

@@ -11,8 +11,12 @@
 use std::fmt;
 use std::str::FromStr;
 
+use millrace_sim::{Shell, Simulator};
+
 use super::{Card, Cpu, Device, Simulation, opencl};
 use crate::{Error, Result};
+
+const NAMES: &str = "cpu, sim, verilator, board:ADDRESS and opencl[:N]";
 
 /// A device, as `--device` names it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,6 +26,10 @@ pub enum Choice {
     Cpu,
     /// `sim`: the simulated card.
     Sim,
+    /// `verilator`: the same, as generated Verilog.
+    Verilator,
+    /// `board:ADDRESS`: a board on the network, at an IPv4 address or a name, with or without a port.
+    Board(String),
     /// `opencl:N`: the device at that place, from 0, among all that the system's OpenCL loader
     /// lists. Plain `opencl` is the first of them that is a card.
     OpenCl(Option<usize>),
@@ -31,16 +39,17 @@ impl FromStr for Choice {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self> {
-        let unknown =
-            || Error::Invalid(format!("there is no device {name:?}; the devices are cpu, sim and opencl[:N]"));
+        let unknown = || Error::Invalid(format!("there is no device {name:?}; the devices are {NAMES}"));
         match name.to_ascii_lowercase().as_str() {
             "cpu" => Ok(Self::Cpu),
             "sim" => Ok(Self::Sim),
+            "verilator" => Ok(Self::Verilator),
             "opencl" => Ok(Self::OpenCl(None)),
-            other => {
-                let place = other.strip_prefix("opencl:").and_then(|place| place.parse().ok());
-                Ok(Self::OpenCl(Some(place.ok_or_else(unknown)?)))
-            }
+            other => match other.split_once(':') {
+                Some(("board", address)) if !address.is_empty() => Ok(Self::Board(address.into())),
+                Some(("opencl", place)) => Ok(Self::OpenCl(Some(place.parse().map_err(|_| unknown())?))),
+                _ => Err(unknown()),
+            },
         }
     }
 }
@@ -50,6 +59,8 @@ impl fmt::Display for Choice {
         match self {
             Self::Cpu => write!(out, "cpu"),
             Self::Sim => write!(out, "sim"),
+            Self::Verilator => write!(out, "verilator"),
+            Self::Board(address) => write!(out, "board:{address}"),
             Self::OpenCl(None) => write!(out, "opencl"),
             Self::OpenCl(Some(place)) => write!(out, "opencl:{place}"),
         }
@@ -57,12 +68,30 @@ impl fmt::Display for Choice {
 }
 
 impl Choice {
-    /// Opens this device and no other. Only `sim` heeds `simulation`.
+    /// What simulates this device, if it is simulated.
+    pub fn simulator(&self) -> Option<Simulator> {
+        match self {
+            Self::Sim => Some(Simulator::Rust),
+            Self::Verilator => Some(Simulator::Verilator),
+            _ => None,
+        }
+    }
+
+    /// The settings that this device has unless told otherwise. Those of `verilator` are the board's.
+    pub fn simulation(&self) -> Simulation {
+        let shell = if *self == Self::Verilator { Shell::Ethernet } else { Shell::Stream };
+        Simulation { shell, link: shell.link(), ..Simulation::default() }
+    }
+
+    /// Opens this device and no other. Only a simulated one heeds `simulation`.
     pub fn open(&self, simulation: &Simulation) -> Result<Box<dyn Device>> {
-        Ok(match *self {
+        let simulated = |simulator| Card::simulated(&Simulation { simulator, ..simulation.clone() });
+        Ok(match self {
             Self::Cpu => Box::new(Cpu::new()),
-            Self::Sim => Box::new(Card::simulated(simulation)?),
-            Self::OpenCl(place) => Box::new(self.listed_card(place)?),
+            Self::Sim => Box::new(simulated(Simulator::Rust)?),
+            Self::Verilator => Box::new(simulated(Simulator::Verilator)?),
+            Self::Board(address) => Box::new(Card::board(address)?),
+            Self::OpenCl(place) => Box::new(self.listed_card(*place)?),
         })
     }
 
@@ -70,7 +99,13 @@ impl Choice {
     pub fn survey(simulation: &Simulation) -> Vec<(Self, Result<String>)> {
         let cpu = format!("this processor: {} threads, {}", rayon::current_num_threads(), Cpu::new().instructions());
         let sim = Card::simulated(simulation).map(|card| card.to_string());
-        let mut found = vec![(Self::Cpu, Ok(cpu)), (Self::Sim, sim)];
+        // Opening it could take a compilation. It needs all that `sim` does, and Verilator.
+        let verilator = match &sim {
+            Ok(_) => millrace_sim::verilator_version().map(|version| format!("the board's Verilog, in {version}")),
+            Err(_) => Err("it needs what sim needs".into()),
+        };
+        let verilator = verilator.map_err(|cause| Self::Verilator.fault(cause));
+        let mut found = vec![(Self::Cpu, Ok(cpu)), (Self::Sim, sim), (Self::Verilator, verilator)];
         match opencl::listed() {
             Ok(devices) => found.extend((0..devices.len()).map(|place| {
                 let choice = Self::OpenCl(Some(place));

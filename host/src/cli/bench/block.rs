@@ -6,7 +6,8 @@ use millrace::device::{Device, Kernel};
 
 use super::measure::{Answer, Job};
 
-pub struct Block<'a>(pub Rows<'a>);
+/// The rows, and the tolerance that they allow.
+pub struct Block<'a>(pub Rows<'a>, pub f64);
 
 /// LIBSVM's default kernel for `rows`.
 pub fn default_kernel(rows: Rows) -> Kernel {
@@ -41,6 +42,10 @@ impl Job for Block<'_> {
         let mut out: Vec<_> = numbers.chunks_mut(count).collect();
         device.load(&points, &rows, kernel)?.block(points.select(&queries), &mut out)?;
         Ok(Answer { numbers, accuracy: None })
+    }
+
+    fn tolerance(&self) -> f64 {
+        self.1
     }
 
     fn value(&self, numbers: &[f64]) -> f64 {

@@ -2,13 +2,24 @@
 
 use std::time::Instant;
 
-use millrace::Result;
 use millrace::device::{Counters, Device};
+use millrace::{Error, Result};
 
 use crate::cli::format::Cell;
 
-pub const COLUMNS: [&str; 10] =
-    ["job", "device", "value", "accuracy", "error", "seconds", "speedup", "cycles", "utilisation", "simulated_seconds"];
+pub const COLUMNS: [&str; 11] = [
+    "job",
+    "device",
+    "value",
+    "accuracy",
+    "error",
+    "seconds",
+    "speedup",
+    "cycles",
+    "utilisation",
+    "per_byte",
+    "simulated_seconds",
+];
 
 /// A short job is repeated for this many seconds, and its best time counts.
 const REPEAT_FOR: f64 = 0.1;
@@ -27,6 +38,9 @@ pub trait Job {
 
     /// The one number that stands for [`Answer::numbers`] in the table.
     fn value(&self, numbers: &[f64]) -> f64;
+
+    /// The largest error that a sound device shows.
+    fn tolerance(&self) -> f64;
 }
 
 pub struct Answer {
@@ -61,12 +75,22 @@ impl<'a> Measurement<'a> {
         Ok(Self { job, device: device.name(), answer, seconds, counters: before.zip(device.counters()?) })
     }
 
+    /// Fails if the answer is further from the reference's than a sound device's is.
+    pub fn check(&self, reference: &Self) -> Result<()> {
+        let (error, tolerance) = (error(&self.answer.numbers, &reference.answer.numbers), self.job.tolerance());
+        if error <= tolerance {
+            return Ok(());
+        }
+        let cause = format!("wrong results in {}: the error is {error:.1e}, above {tolerance:e}", self.job.name());
+        Err(Error::Device { device: self.device.clone(), cause })
+    }
+
     /// The cells under [`COLUMNS`]. `clock` is the simulated card's, in hertz.
     pub fn row(&self, reference: Option<&Self>, clock: Option<f64>) -> [Cell<'static>; COLUMNS.len()] {
         let cycles = self.counters.map(|(before, after)| after.cycles - before.cycles);
-        let utilisation = self.counters.zip(cycles).and_then(|((before, after), cycles)| {
+        let work = self.counters.zip(cycles).and_then(|((before, after), cycles)| {
             let multiply_adds = after.multiply_adds - before.multiply_adds;
-            (multiply_adds > 0).then(|| multiply_adds as f64 / (after.lanes * cycles) as f64)
+            (multiply_adds > 0).then(|| (multiply_adds as f64, after.bytes_in - before.bytes_in, after.lanes * cycles))
         });
         [
             self.job.name().into(),
@@ -77,7 +101,8 @@ impl<'a> Measurement<'a> {
             self.seconds.into(),
             reference.map(|reference| reference.seconds / self.seconds).into(),
             cycles.into(),
-            utilisation.map(|share| Cell::Fixed(share, 3)).into(),
+            work.map(|(done, _, most)| Cell::Fixed(done / most as f64, 3)).into(),
+            work.map(|(done, bytes, _)| Cell::Fixed(done / bytes as f64, 1)).into(),
             cycles.zip(clock).map(|(cycles, clock)| cycles as f64 / clock).into(),
         ]
     }

@@ -45,6 +45,10 @@ impl Job for Mi<'_> {
         Ok(Answer { numbers: estimates.iter().filter_map(|estimate| estimate.value).collect(), accuracy: None })
     }
 
+    fn tolerance(&self) -> f64 {
+        1e-9
+    }
+
     fn value(&self, bits: &[f64]) -> f64 {
         bits.iter().copied().fold(0.0, f64::max)
     }

@@ -53,7 +53,7 @@ impl Bench {
             let ((points, labels), series) = (seeded_rows(&mut random), mi::seeded_series(&mut random));
             let rows = Rows::Dense64(points.view());
             let mut jobs: Vec<(Kind, Box<dyn Job>)> = vec![
-                (Kind::Block, Box::new(block::Block(rows))),
+                (Kind::Block, Box::new(block::Block(rows, 1e-12))),
                 (Kind::Svm, Box::new(svm::Svm { rows, labels })),
                 (Kind::Mi, Box::new(mi::Mi(series.iter().map(Vec::as_slice).collect()))),
             ];
@@ -68,7 +68,7 @@ impl Bench {
         }
         let data = run.read(|| libsvm::read(path))?;
         let rows = data.rows.view();
-        let block = wanted(Kind::Block).then_some(block::Block(rows));
+        let block = wanted(Kind::Block).then_some(block::Block(rows, 1e-4));
         let svm = wanted(Kind::Svm).then(|| data.classes()).transpose()?.map(|labels| svm::Svm { rows, labels });
         let jobs: Vec<&dyn Job> = block.iter().map(|job| job as _).chain(svm.iter().map(|job| job as _)).collect();
         compare(run, &jobs).map_err(|error| data.locate(error))
@@ -95,7 +95,7 @@ fn compare(run: &mut Run, jobs: &[&dyn Job]) -> Result<()> {
         run.options.device.choice.get_or_insert(Choice::Sim);
     }
     let choice = run.options.device.choice.clone().unwrap_or_default();
-    let clock = (choice == Choice::Sim).then_some(simulation.clock_hz);
+    let clock = choice.simulator().map(|_| simulation.clock_hz);
 
     let (mut rows, mut legend, cpu) = (Vec::new(), Vec::new(), Cpu::new());
     run.compute(|chosen| {
@@ -115,6 +115,7 @@ fn compare(run: &mut Run, jobs: &[&dyn Job]) -> Result<()> {
             for (place, (device, _)) in devices.into_iter().enumerate().filter(|(_, device)| device.1) {
                 let measurement = Measurement::take(job, device, batch)?;
                 let is_reference = place == 0;
+                reference.as_ref().map_or(Ok(()), |reference| measurement.check(reference))?;
                 rows.push(measurement.row(if is_reference { Some(&measurement) } else { reference.as_ref() }, clock));
                 if is_reference {
                     reference = Some(measurement);
@@ -126,7 +127,7 @@ fn compare(run: &mut Run, jobs: &[&dyn Job]) -> Result<()> {
     })?;
     if let Some(clock) = clock {
         legend.push(format!(
-            "sim: seconds is the time that simulating took; cycles, utilisation and simulated_seconds are those of \
+            "{choice}: seconds is the time that simulating took; cycles, utilisation and simulated_seconds are those of \
              the simulated card, at {} MHz.",
             clock / 1e6
         ));

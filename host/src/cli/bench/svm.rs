@@ -47,6 +47,11 @@ impl Job for Svm<'_> {
         })
     }
 
+    /// Devices take different paths to the optimum, and each stops within LIBSVM's tolerance of it.
+    fn tolerance(&self) -> f64 {
+        1e-2
+    }
+
     fn value(&self, objectives: &[f64]) -> f64 {
         // One class has no pairs, and `sum` would make that −0.
         objectives.iter().fold(0.0, |sum, objective| sum + objective)

@@ -16,8 +16,10 @@ use std::sync::atomic::AtomicUsize;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use millrace_driver::Attached;
+use millrace_driver::board::{Client, Udp};
 use millrace_driver::link::{Failure, Link};
 use millrace_hdl::command::{self, Description};
+use millrace_sim::{Mishaps, Network, Shell, Simulator};
 
 use super::opencl::Session;
 use super::{Counters, Device, Kernel, KernelBlocks, Loaded, Simulation};
@@ -64,11 +66,24 @@ impl Limits {
 }
 
 impl Card {
-    /// The simulated card, `sim`.
+    /// A simulated card: `sim` or `verilator`.
     pub fn simulated(simulation: &Simulation) -> Result<Self> {
         let simulation = simulation.clone();
-        let connect = move || Ok(millrace_sim::Card::new(&simulation)?);
-        Ok(Self { model: "simulated card".into(), ..Self::attach("sim", connect)? })
+        let name = match simulation.simulator {
+            Simulator::Rust => "sim",
+            Simulator::Verilator => "verilator",
+        };
+        let card = match simulation.shell {
+            Shell::Stream => Self::attach(name, move || Ok(millrace_sim::Card::new(&simulation)?)),
+            Shell::Ethernet => Self::attach(name, move || Client::open(Network::new(&simulation, Mishaps::default())?)),
+        };
+        Ok(Self { model: "simulated card".into(), ..card? })
+    }
+
+    /// The board at `address`, which is taken from whoever has it: `board:ADDRESS`.
+    pub fn board(address: &str) -> Result<Self> {
+        let (name, address) = (format!("board:{address}"), address.to_owned());
+        Self::attach(&name, move || Client::open(Udp::connect(&address)?))
     }
 
     /// The card at the far end of the link that `connect` makes, through the built-in driver.
