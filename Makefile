@@ -3,6 +3,7 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 LINTERS := $(TARGET)/linters
 FPGA_TOOLS := $(abspath $(TARGET))/fpga-tools
+FUZZ := testbench/fuzz
 
 .PHONY: demo test lint fpga-tools
 
@@ -19,6 +20,9 @@ test: fpga-tools
 lint: $(LINTERS)/installed
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cp Cargo.lock $(FUZZ)/
+	cargo fmt --manifest-path $(FUZZ)/Cargo.toml --check
+	cargo clippy --manifest-path $(FUZZ)/Cargo.toml --target-dir "$(TARGET)" --no-default-features -- -D warnings
 	$(LINTERS)/bin/ruff check
 	$(LINTERS)/bin/ruff format --check
 	$(LINTERS)/bin/mypy

@@ -4,23 +4,21 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use clap::builder::BoolishValueParser;
-use millrace::data::table::{Column, Mark, Table, TableOptions, Values, quoted};
+use millrace::data::input::read_table;
+use millrace::data::table::{Column, Table, TableOptions, Values, quoted};
 use millrace::information::{Binning, Settings, all_pairs, mutual_information};
 use millrace::{Error, Result};
 
 use super::format::Cell;
+use super::input::{TableFlags, print_notes};
 use super::run::Run;
 
 /// These make 50 million pairs, whose results take 3 GB.
 const MOST_COLUMNS: usize = 10_000;
 
-/// Under these names, numbers such as 20240301 are dates.
-const DATE_NAMES: [&str; 3] = ["date", "datetime", "timestamp"];
-
 #[derive(Args)]
 pub struct Mi {
-    /// A CSV or TSV file with a series in each column
+    /// A table or other data file with a series in each column, or - for standard input
     data: PathBuf,
     /// The columns to pair, by name or by position from 1 [default: all numeric ones]
     #[arg(long, value_name = "A,B,…")]
@@ -31,12 +29,8 @@ pub struct Mi {
     /// Where the edges of the bins lie
     #[arg(long, value_enum, default_value = "frequency")]
     binning: Binning,
-    /// Whether a row of names comes before the data [default: found from the file]
-    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
-    header: Option<bool>,
-    /// The decimal mark [default: found from the file]
-    #[arg(long, value_enum, value_name = "MARK")]
-    decimal: Option<Mark>,
+    #[command(flatten)]
+    table: TableFlags,
 }
 
 type Named<'a> = (&'a str, &'a [f64]);
@@ -44,7 +38,7 @@ type Named<'a> = (&'a str, &'a [f64]);
 impl Mi {
     pub fn run(self, run: &mut Run) -> Result<()> {
         run.claim(&[&self.data], &[])?;
-        let table = read(run, &self.data, TableOptions { header: self.header, decimal: self.decimal })?;
+        let table = read(run, &self.data, self.table.options())?;
         let chosen = if self.columns.is_empty() { numeric_columns(&table) } else { self.named_columns(&table)? };
         let (names, series) = to_pair(&self.data, chosen)?;
 
@@ -61,16 +55,7 @@ impl Mi {
     }
 
     fn named_columns<'a>(&self, table: &'a Table) -> Result<Vec<Named<'a>>> {
-        let mut positions = Vec::new();
-        for list in &self.columns {
-            // A name may itself hold a comma.
-            match table.position(list) {
-                Ok(position) => positions.push(position),
-                Err(_) => {
-                    positions.extend(list.split(',').map(|name| table.position(name)).collect::<Result<Vec<_>>>()?)
-                }
-            }
-        }
+        let positions = table.positions(&self.columns)?;
         let series = |column| numbers(column).map_err(|cause| self.refuse(format!("{cause}, and cannot be scored")));
         positions.into_iter().map(|position| series(&table.columns[position])).collect()
     }
@@ -82,13 +67,7 @@ impl Mi {
 
 /// Reads a table, and says where its data starts if that is not obvious.
 pub fn read(run: &mut Run, path: &Path, options: TableOptions) -> Result<Table> {
-    let table = run.read(|| Table::read(path, options))?;
-    match (table.has_header, table.first_line) {
-        (true, 1) => {}
-        (true, line) => eprintln!("note: the header is line {line}; what is above it is skipped"),
-        (false, line) => eprintln!("note: the data starts on line {line} with no header, so columns are numbered"),
-    }
-    Ok(table)
+    run.read(|| read_table(path, options)).inspect(|table| print_notes(&table.notes))
 }
 
 /// The names and series of the `chosen` columns of the file at `path`, unless too few or too many to pair.
@@ -106,11 +85,10 @@ pub fn to_pair<'a>(path: &Path, chosen: Vec<Named<'a>>) -> Result<(Vec<&'a str>,
 
 /// The columns scored by default. It says which others it leaves out.
 pub fn numeric_columns(table: &Table) -> Vec<Named<'_>> {
-    let no_date = |(name, values)| match DATE_NAMES.iter().any(|date| date.eq_ignore_ascii_case(name)) {
-        true => Err(format!("column {} holds dates, by its name", quoted(name))),
-        false => Ok((name, values)),
-    };
-    let columns = table.columns.iter().map(|column| numbers(column).and_then(no_date));
+    let columns = table.columns.iter().map(|column| match numbers(column)? {
+        (name, _) if column.holds_dates() => Err(format!("column {} holds dates, by its name", quoted(name))),
+        series => Ok(series),
+    });
     columns.filter_map(|column| column.map_err(|cause| eprintln!("note: {cause}, and is left out")).ok()).collect()
 }
 

@@ -5,6 +5,7 @@ mod device;
 mod devices;
 mod emulate;
 mod format;
+mod input;
 mod mi;
 mod run;
 mod svm;

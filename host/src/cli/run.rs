@@ -83,6 +83,11 @@ impl Run {
         })
     }
 
+    /// Computes on the host, with no device.
+    pub fn prepare<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        timed(&mut self.seconds.compute, work)
+    }
+
     /// Writes output files.
     pub fn write<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         timed(&mut self.seconds.write, work)

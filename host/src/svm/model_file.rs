@@ -10,7 +10,7 @@ use ndarray::Array2;
 
 use super::Model;
 use super::train::MOST_CLASSES;
-use crate::data::libsvm::{push_number, quote, read_lines, write_lines};
+use crate::data::libsvm::{Grammar, push_number, quote, read_lines, write_lines};
 use crate::data::output;
 use crate::device::Kernel;
 use crate::{Error, Result};
@@ -71,7 +71,16 @@ impl Model {
     pub fn load(path: &Path) -> Result<Self> {
         let file = File::open(path).map_err(Error::io(path))?;
         let size = file.metadata().map_err(Error::io(path))?.len();
-        let mut stream = BufReader::new(file);
+        Self::read_sized(file, size, path)
+    }
+
+    /// [`Self::load`] from a stream, which errors call `name`.
+    pub fn read(reader: impl Read + Send, name: &Path) -> Result<Self> {
+        Self::read_sized(reader, 0, name)
+    }
+
+    fn read_sized(reader: impl Read + Send, size: u64, path: &Path) -> Result<Self> {
+        let mut stream = BufReader::new(reader);
         let header = Header::read(path, &mut stream)?;
         let kind: String = header.one("svm_type")?;
         if kind != "c_svc" && kind != "nu_svc" {
@@ -91,7 +100,7 @@ impl Model {
             return Err(header.fault("nr_sv", format!("the counts do not add up to total_sv, {total}")));
         }
 
-        let parsed = read_lines(path, stream, size, classes - 1, header.lines)?;
+        let parsed = read_lines(path, stream, size, Grammar { leading: classes - 1, comments: false }, header.lines)?;
         let found = parsed.lines.len();
         let cause = match Array2::from_shape_vec((found, classes - 1), parsed.leading) {
             Ok(coefficients) if found == total && !parsed.unterminated => {

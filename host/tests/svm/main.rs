@@ -1,10 +1,15 @@
 //! The SVM, from kernel blocks to the whole binary, against literal definitions and LIBSVM's tools.
 
+mod arrays;
 mod bad_input;
 mod blocks;
 mod command;
+mod content;
 mod literal;
 mod offsets;
+mod scale;
+mod streams;
+mod tables;
 mod text;
 mod training;
 mod workbench;

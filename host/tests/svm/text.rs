@@ -1,17 +1,25 @@
 //! Reading LIBSVM's text format.
 
 use fastrand::Rng;
-use millrace::data::libsvm::{self, Labelled};
+use millrace::data::SparseRows;
+use millrace::data::input::{self, InputOptions};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 
 use crate::literal;
-use crate::workbench::{Workbench, assert_mentions};
+use crate::workbench::assert_mentions;
+
+#[derive(Debug)]
+struct Labelled {
+    rows: SparseRows,
+    labels: Vec<f64>,
+}
 
 fn read(content: impl AsRef<[u8]>) -> Result<Labelled, String> {
-    let bench = Workbench::new();
-    bench.write("data", content);
-    libsvm::read(&bench.path("data")).map_err(|error| error.to_string())
+    let data = input::read_from(content.as_ref(), "data.svm".as_ref(), &InputOptions::default());
+    let data = data.map_err(|error| error.to_string())?;
+    let all: Vec<u32> = (0..data.rows().len() as u32).collect();
+    Ok(Labelled { rows: SparseRows::gather(data.rows(), &all), labels: data.labels().unwrap().to_vec() })
 }
 
 #[test]
@@ -34,10 +42,7 @@ fn a_large_file_keeps_its_values_and_line_numbers_under_any_line_ending() {
     let mut rng = Rng::with_seed(12);
     let data = literal::array(&mut rng, (20_000, 20), 0.5);
     let text = literal::text(&data, &(0..20_000).collect::<Vec<_>>());
-    let expected = millrace::data::SparseRows::gather(
-        millrace::data::Rows::Dense64(data.view()),
-        &(0..20_000).collect::<Vec<_>>(),
-    );
+    let expected = SparseRows::gather(millrace::data::Rows::Dense64(data.view()), &(0..20_000).collect::<Vec<_>>());
     for ending in ["\n", "\r\n", "\r"] {
         let found = read(text.replace('\n', ending)).unwrap();
         assert!(found.rows == expected && found.labels.iter().zip(0..).all(|(&label, row)| label == f64::from(row)));
@@ -55,7 +60,10 @@ fn a_line_longer_than_a_block_is_read_and_an_endless_one_is_refused() {
     let wide = ndarray::Array2::from_elem((2, 600_000), 0.25);
     assert_eq!(read(literal::text(&wide, &[1, 2])).unwrap().rows.row(1).1.len(), 600_000);
     #[cfg(unix)]
-    assert_mentions(&libsvm::read("/dev/zero".as_ref()).unwrap_err().to_string(), &["line 1:", "limit"]);
+    assert_mentions(
+        &input::read("/dev/zero".as_ref(), &InputOptions::default()).unwrap_err().to_string(),
+        &["line 1:", "limit"],
+    );
 }
 
 proptest! {
@@ -67,7 +75,7 @@ proptest! {
             Ok(found) => for (features, values) in (0..found.labels.len()).map(|row| found.rows.row(row)) {
                 prop_assert!(features.is_sorted_by(|a, b| a < b) && values.iter().all(|value| value.is_finite()));
             },
-            Err(message) => prop_assert!(message.contains("data, line ") || message.contains("no rows")),
+            Err(message) => prop_assert!(message.contains("data.svm, line ") || message.contains("no rows")),
         }
     }
 }

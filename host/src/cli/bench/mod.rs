@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
 use millrace::Result;
-use millrace::data::table::TableOptions;
-use millrace::data::{Rows, libsvm};
+use millrace::data::Rows;
+use millrace::data::input::Labels;
 use millrace::device::{Choice, Cpu, Device, Reference};
 use millrace_hdl::command::DEPTH;
 use ndarray::Array2;
@@ -28,11 +28,13 @@ const SIMULATOR_WORK: f64 = 1e7;
 
 #[derive(Args)]
 pub struct Bench {
-    /// Rows in LIBSVM's format or, for mi, a CSV or TSV file [default: small seeded data]
+    /// Rows with labels or, for mi, columns [default: small seeded data]
     data: Option<PathBuf>,
     /// Run only this job [default: all that the data suits]
     #[arg(long, value_enum)]
     job: Option<Kind>,
+    #[command(flatten)]
+    input: super::input::InputFlags,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -62,14 +64,20 @@ impl Bench {
         };
         run.claim(&[path], &[])?;
         if self.job.map_or_else(|| is_table(path), |job| job == Kind::Mi) {
-            let table = columns::read(run, path, TableOptions::default())?;
+            let table = columns::read(run, path, self.input.table.options())?;
             let (_, series) = columns::to_pair(path, columns::numeric_columns(&table))?;
             return compare(run, &[&mi::Mi(series)]);
         }
-        let data = run.read(|| libsvm::read(path))?;
-        let rows = data.rows.view();
+        let data = run.read(|| self.input.read(path, Labels::Classes, wanted(Kind::Svm)))?;
+        let rows = data.rows();
         let block = wanted(Kind::Block).then_some(block::Block(rows, 1e-4));
-        let svm = wanted(Kind::Svm).then(|| data.classes()).transpose()?.map(|labels| svm::Svm { rows, labels });
+        let svm = data
+            .labels()
+            .filter(|_| wanted(Kind::Svm))
+            .map(super::svm::classes)
+            .transpose()
+            .map_err(|error| data.locate(error))?
+            .map(|labels| svm::Svm { rows, labels });
         let jobs: Vec<&dyn Job> = block.iter().map(|job| job as _).chain(svm.iter().map(|job| job as _)).collect();
         compare(run, &jobs).map_err(|error| data.locate(error))
     }

@@ -2,12 +2,14 @@
 
 mod flags;
 mod predict;
+mod scale;
 mod train;
 
 use clap::Subcommand;
 use millrace::Result;
 
 pub use flags::join_weights;
+pub use train::classes;
 
 use super::Run;
 
@@ -17,6 +19,8 @@ pub enum Svm {
     Train(train::Train),
     /// Predict labels with a model
     Predict(predict::Predict),
+    /// Scale each feature to common limits
+    Scale(scale::Scale),
 }
 
 impl Svm {
@@ -24,6 +28,7 @@ impl Svm {
         match self {
             Self::Train(train) => train.run(run),
             Self::Predict(predict) => predict.run(run),
+            Self::Scale(scale) => scale.run(run),
         }
     }
 }

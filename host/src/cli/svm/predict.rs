@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::Args;
 use gpoint::GPoint;
 use millrace::Result;
-use millrace::data::{libsvm, output};
+use millrace::data::{input, output};
 use millrace::svm::{Model, Predictor};
 
 use crate::cli::Run;
@@ -29,17 +29,21 @@ pub struct Predict {
 
 impl Predict {
     pub fn run(self, run: &mut Run) -> Result<()> {
-        run.claim(&[&self.data, &self.model], &[&self.out])?;
-        let (model, data) = run.read(|| Ok((Model::load(&self.model)?, libsvm::read(&self.data)?)))?;
+        super::keep_inputs(&self.out, &[&self.data, &self.model])?;
+        let (model, data) =
+            run.read(|| Ok((Model::load(&self.model)?, input::read(&self.data, &Default::default())?)))?;
         let labels = run
-            .compute(|device| Predictor::new(&model)?.labels(device, data.rows.view()))
+            .compute(|device| Predictor::new(&model)?.labels(device, data.rows()))
             .map_err(|error| data.locate(error))?;
         run.write(|| output::write(&self.out, |out| labels.iter().try_for_each(|label| writeln!(out, "{label}"))))?;
         if self.quiet {
             return Ok(());
         }
-        let right =
-            labels.iter().zip(&data.labels).filter(|(predicted, given)| f64::from(**predicted) == **given).count();
+        let right = labels
+            .iter()
+            .zip(data.labels().unwrap_or_default())
+            .filter(|(predicted, given)| f64::from(**predicted) == **given)
+            .count();
         run.print(|out| {
             if model.had_probabilities() {
                 writeln!(out, "Model supports probability estimates, but disabled in prediction.")?;

@@ -4,18 +4,21 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use millrace::data::libsvm;
+use millrace::data::input::Labels;
 use millrace::svm::{self, Training};
 use millrace::{Error, Result};
 
 use super::flags::TrainingFlags;
 use crate::cli::Run;
+use crate::cli::input::InputFlags;
 
 #[derive(Args)]
 #[command(disable_help_flag = true, allow_negative_numbers = true, args_override_self = true)]
 pub struct Train {
     #[command(flatten)]
     flags: TrainingFlags,
+    #[command(flatten)]
+    input: InputFlags,
     /// Print nothing but errors and warnings
     #[arg(short = 'q')]
     quiet: bool,
@@ -32,9 +35,10 @@ impl Train {
             name.push(".model");
             name.into()
         });
-        run.claim(&[&self.data], &[&model_path])?;
-        let data = run.read(|| libsvm::read(&self.data))?;
-        let (rows, labels) = (data.rows.view(), data.classes()?);
+        super::keep_inputs(&model_path, &[&self.data])?;
+        let data = run.read(|| self.input.read(&self.data, Labels::Classes, true))?;
+        let (rows, labels) =
+            (data.rows(), classes(data.labels().unwrap_or_default()).map_err(|error| data.locate(error))?);
         let parameters = self.flags.parameters(rows.last_feature());
         let training =
             run.compute(|device| svm::train(device, rows, &labels, &parameters)).map_err(|error| data.locate(error))?;
@@ -57,6 +61,20 @@ impl Train {
         run.write(|| training.model.save(&model_path))?;
         if self.quiet { Ok(()) } else { run.print(|out| summarise(out, &training)) }
     }
+}
+
+pub fn classes(labels: &[f64]) -> Result<Vec<i32>> {
+    let class = |(row, &label): (usize, &f64)| {
+        let cause = if label.fract() != 0.0 {
+            format!("the class label {label} is not a whole number; real-valued targets call for regression (-s 3)")
+        } else if label != f64::from(label as i32) {
+            format!("the class label {label} is outside the range {} to {}", i32::MIN, i32::MAX)
+        } else {
+            return Ok(label as i32);
+        };
+        Err(Error::Row { row, cause })
+    };
+    labels.iter().enumerate().map(class).collect()
 }
 
 fn summarise(out: &mut dyn Write, training: &Training) -> io::Result<()> {

@@ -10,12 +10,23 @@ pub(crate) struct Parsed {
     /// Each row's line, from 1.
     pub lines: Vec<usize>,
     pub line_count: usize,
+    /// If asked for, each line that is only a comment: its number, and the trimmed text after `#`.
+    pub comments: Vec<(usize, String)>,
     /// Whether the text ends within a row, with no line ending.
     pub unterminated: bool,
 }
 
-/// Parses whole lines that each start with `leading` plain numbers. An error has the line and cause.
-pub(super) fn parse(mut text: &[u8], leading: usize) -> Result<Parsed, (usize, String)> {
+/// What the lines hold besides pairs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Grammar {
+    /// How many plain numbers start each row.
+    pub leading: usize,
+    /// Whether to fill [`Parsed::comments`].
+    pub comments: bool,
+}
+
+/// Parses whole lines. An error has the line and cause.
+pub(super) fn parse(mut text: &[u8], Grammar { leading, comments }: Grammar) -> Result<Parsed, (usize, String)> {
     let mut parsed = Parsed::default();
     let pairs = memchr::memchr_iter(b':', text).count();
     parsed.rows.features.reserve(pairs);
@@ -26,10 +37,13 @@ pub(super) fn parse(mut text: &[u8], leading: usize) -> Result<Parsed, (usize, S
         if !ends_row(text) {
             text = parsed.row(text, leading).map_err(|cause| (parsed.line_count, cause))?;
             parsed.unterminated = text.is_empty();
+        } else if let ([b'#', comment @ ..], true) = (text, comments) {
+            let comment = String::from_utf8_lossy(comment[..line_length(comment)].trim_ascii());
+            parsed.comments.push((parsed.line_count, comment.into()));
         }
-        text = match memchr::memchr2(b'\n', b'\r', text) {
-            Some(end) => &text[end + 1 + usize::from(text[end..].starts_with(b"\r\n"))..],
-            None => &[],
+        text = match &text[line_length(text)..] {
+            [b'\r', b'\n', rest @ ..] | [_, rest @ ..] => rest,
+            [] => &[],
         };
     }
     Ok(parsed)
@@ -77,6 +91,14 @@ fn sort(features: &mut [u32], values: &mut [f64]) -> Result<(), String> {
         (*feature, *value) = pair;
     }
     Ok(())
+}
+
+#[inline]
+fn line_length(text: &[u8]) -> usize {
+    match text {
+        [b'\n' | b'\r', ..] => 0,
+        _ => memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len()),
+    }
 }
 
 #[inline]

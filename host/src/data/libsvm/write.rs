@@ -19,7 +19,7 @@ pub(crate) fn push_number(text: &mut Vec<u8>, value: f64) {
 }
 
 /// Writes a line for each row: its `leading` numbers, then its pairs, each followed by a space.
-pub(crate) fn write_lines(out: &mut dyn Write, leading: ArrayView2<f64>, rows: &SparseRows) -> io::Result<()> {
+pub fn write_lines(out: &mut dyn Write, leading: ArrayView2<f64>, rows: &SparseRows) -> io::Result<()> {
     let format = |chosen: &[usize]| {
         let mut text = Vec::new();
         for &row in chosen {

@@ -5,10 +5,10 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::cell::Mark;
-use super::column::{Column, Gathered, MarkHints, Values};
+use super::column::{Column, Gathered, MarkHints, Role, UsedMark, Values};
 use super::layout::{Layout, ragged, unnamed};
 use super::quoted;
-use super::source::{Row, Source};
+use super::source::{Row, Source, row_end};
 use crate::Result;
 
 /// The bytes that one task reads, and its least for each column, which it keeps books on.
@@ -18,32 +18,68 @@ const PIECE_BYTES_A_COLUMN: usize = 1 << 10;
 /// How spreadsheets label a last row that sums up the others.
 const SUMMARIES: [&str; 7] = ["total", "totals", "grand total", "subtotal", "sum", "mean", "average"];
 
-pub fn read(source: Source, layout: &Layout, decimal: Option<Mark>) -> Result<Vec<Column>> {
-    let (mut gathered, last_row) = gather(source, layout, &layout.wordy)?;
-    if gathered.iter().any(|column| column.is_text() != column.keeps_text) {
-        let wordy: Vec<bool> = gathered.drain(..).map(|column| column.is_text()).collect();
+/// What the rows read so far say of decimal marks.
+pub struct Marks {
+    given: Option<Mark>,
+    /// By mark, whether some column needs it.
+    needed: [bool; 2],
+    used: Vec<Option<UsedMark>>,
+}
+
+impl Marks {
+    pub fn new(given: Option<Mark>, columns: usize) -> Self {
+        Self { given, needed: [false; 2], used: vec![None; columns] }
+    }
+}
+
+/// The columns of the rows from `layout.body` on, and each row's line. With `is_end` no rows follow.
+pub fn read(
+    source: Source,
+    layout: &Layout,
+    roles: &[Role],
+    marks: &mut Marks,
+    is_end: bool,
+) -> Result<(Vec<Column>, Vec<usize>)> {
+    let guess = |(&role, &wordy): (&Role, &bool)| match role {
+        Role::Any | Role::Classes => wordy,
+        _ => role != Role::Numbers,
+    };
+    let guessed: Vec<bool> = roles.iter().zip(&layout.wordy).map(guess).collect();
+    let (mut gathered, mut places) = gather(source, layout, &guessed)?;
+    let wordy: Vec<bool> = gathered.iter().zip(roles).map(|(column, &role)| column.is_text(role)).collect();
+    if wordy != guessed {
+        gathered.clear();
         gathered = gather(source, layout, &wordy)?.0;
     }
-    let rest = source.text[last_row..].trim();
-    if rest.contains(['\r', '\n']) && rest.matches('"').count() % 2 == 1 {
+    let last_row = places.last().copied().unwrap_or(layout.body);
+    let rest = source.text[last_row..].trim_matches(['\r', '\n']);
+    if is_end && rest.contains(['\r', '\n']) && row_end(format!("{rest}\n").as_bytes(), 0, layout.separator).is_none() {
         return Err(source.error(last_row, "a quote opens and never closes"));
     }
 
     // A separator at the end of every row makes no column.
-    let has_no_name = |position: usize| layout.header.is_none() || layout.names[position - 1] == unnamed(position);
-    while gathered.last().is_some_and(Gathered::is_all_gaps) && has_no_name(gathered.len()) {
+    let is_idle = |position: usize| {
+        let has_no_name = layout.header.is_none() || layout.names[position - 1] == unnamed(position);
+        has_no_name && matches!(roles[position - 1], Role::Any | Role::Text)
+    };
+    while gathered.last().is_some_and(Gathered::is_all_gaps) && is_idle(gathered.len()) {
         gathered.pop();
     }
 
-    let mut needed = Mark::BOTH.into_iter().filter(|&mark| gathered.iter().any(|column| column.needs(mark)));
-    let elsewhere = needed.next().filter(|_| needed.next().is_none());
-    let hints = MarkHints { given: decimal, elsewhere, semicolons: layout.separator == b';' };
-    let finish = |(column, name): (Gathered, &String)| column.finish(source, name.clone(), hints);
-    let columns: Vec<Column> = gathered.into_iter().zip(&layout.names).map(finish).collect::<Result<_>>()?;
-    match columns.iter().find_map(summary_label) {
-        Some(label) => Err(source.error(last_row, format!("the row {} sums up the others; delete it", quoted(label)))),
-        None => Ok(columns),
+    marks.needed =
+        Mark::BOTH.map(|mark| marks.needed[mark as usize] || gathered.iter().any(|column| column.needs(mark)));
+    let elsewhere =
+        Mark::BOTH.into_iter().find(|&mark| marks.needed[mark as usize] && !marks.needed[mark.other() as usize]);
+    let hints = MarkHints { given: marks.given, elsewhere, semicolons: layout.separator == b';' };
+    let named = gathered.into_iter().zip(&layout.names).zip(&mut marks.used);
+    let finished = named.map(|((column, name), used)| column.finish(source, name.clone(), hints, used));
+    let columns: Vec<Column> = finished.collect::<Result<_>>()?;
+    let may_sum = columns.iter().zip(roles).filter(|(_, role)| is_end && **role != Role::KnownClasses);
+    if let Some(label) = may_sum.filter_map(|(column, _)| summary_label(column)).next() {
+        return Err(source.error(last_row, format!("the row {} sums up the others; delete it", quoted(label))));
     }
+    source.to_lines(&mut places);
+    Ok((columns, places))
 }
 
 /// The column's last cell, if it marks a summary and is not just one of the column's categories.
@@ -55,40 +91,39 @@ fn summary_label(column: &Column) -> Option<&str> {
     (is_summary && texts.all(|text| text != last)).then_some(last)
 }
 
-/// Every column's cells, and the offset of the last row.
-fn gather(source: Source, layout: &Layout, wordy: &[bool]) -> Result<(Vec<Gathered>, usize)> {
+/// Every column's cells, and each row's offset.
+fn gather(source: Source, layout: &Layout, wordy: &[bool]) -> Result<(Vec<Gathered>, Vec<usize>)> {
     let read_piece = |range: Range<usize>| {
         let mut columns: Vec<_> = wordy.iter().map(|&wordy| Gathered::new(wordy)).collect();
-        let (mut reader, mut row, mut last_row) = (source.rows(range, layout.separator), Row::default(), 0);
+        let (mut reader, mut row, mut offsets) = (source.rows(range, layout.separator), Row::default(), Vec::new());
         while reader.read(&mut row) {
             if !row.fits(columns.len()) {
                 return Err(ragged(source, &row, columns.len()));
             }
             columns.iter_mut().zip(row.cells()).for_each(|(column, cell)| column.push(cell, row.offset));
-            last_row = row.offset;
+            offsets.push(row.offset);
         }
-        Ok((columns, last_row))
+        Ok((columns, offsets))
     };
     let pieces: Vec<Result<_>> = pieces(source.text, layout).into_par_iter().map(read_piece).collect();
 
     let mut by_column: Vec<Vec<Gathered>> = wordy.iter().map(|_| Vec::with_capacity(pieces.len())).collect();
-    let mut last_row = layout.body;
+    let mut offsets = Vec::new();
     for piece in pieces {
-        let (columns, last) = piece?;
+        let (columns, more) = piece?;
         by_column.iter_mut().zip(columns).for_each(|(pieces, piece)| pieces.push(piece));
-        last_row = last_row.max(last);
+        offsets.extend(more);
     }
-    Ok((by_column.into_par_iter().map(Gathered::join).collect(), last_row))
+    Ok((by_column.into_par_iter().map(Gathered::join).collect(), offsets))
 }
 
-/// Ranges of whole rows. A line end may lie inside quotes, so no cut is made after the first quote.
+/// Ranges of whole rows.
 fn pieces(text: &str, layout: &Layout) -> Vec<Range<usize>> {
     let (bytes, size) = (text.as_bytes(), PIECE_BYTES.max(PIECE_BYTES_A_COLUMN * layout.names.len()));
-    let unquoted = memchr::memchr(b'"', &bytes[layout.body..]).map_or(bytes, |at| &bytes[..layout.body + at]);
     let (mut pieces, mut start) = (Vec::new(), layout.body);
-    while let Some(at) = unquoted.get(start + size..).and_then(|rest| memchr::memchr2(b'\n', b'\r', rest)) {
-        pieces.push(start..start + size + at);
-        start += size + at;
+    while let Some(length) = row_end(&bytes[start..], size, layout.separator) {
+        pieces.push(start..start + length);
+        start += length;
     }
     pieces.push(start..bytes.len());
     pieces

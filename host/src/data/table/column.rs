@@ -31,6 +31,11 @@ pub struct Texts {
 }
 
 impl Texts {
+    pub(crate) fn push(&mut self, text: &str) {
+        self.joined.push_str(text);
+        self.ends.push(self.joined.len());
+    }
+
     /// The texts, row by row.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
         (0..self.ends.len()).map(|row| &self.joined[row.checked_sub(1).map_or(0, |row| self.ends[row])..self.ends[row]])
@@ -40,6 +45,19 @@ impl Texts {
     pub fn first_word(&self) -> &str {
         self.iter().find(|text| Cell::read(text) == Cell::Word).unwrap_or_default()
     }
+}
+
+/// What a column is read as.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// Text if it has more words than numbers, and otherwise numbers.
+    Any,
+    Numbers,
+    Text,
+    /// Text if it has any word.
+    Classes,
+    /// Text in which even `Total` may be a category.
+    KnownClasses,
 }
 
 /// The first cell of some kind, with the offset of its row.
@@ -94,8 +112,7 @@ impl Gathered {
             }
         };
         if self.keeps_text {
-            self.texts.joined.push_str(text);
-            self.texts.ends.push(self.texts.joined.len());
+            self.texts.push(text);
         } else {
             self.values.push(value);
         }
@@ -124,8 +141,13 @@ impl Gathered {
         all
     }
 
-    pub fn is_text(&self) -> bool {
-        self.words > self.numbers
+    pub fn is_text(&self, role: Role) -> bool {
+        match role {
+            Role::Any => self.words > self.numbers,
+            Role::Numbers => false,
+            Role::Text | Role::KnownClasses => true,
+            Role::Classes => self.words > 0,
+        }
     }
 
     pub fn is_all_gaps(&self) -> bool {
@@ -134,11 +156,18 @@ impl Gathered {
 
     /// Whether the column holds a number that makes sense only with this decimal mark.
     pub fn needs(&self, mark: Mark) -> bool {
-        !self.is_text() && self.needs[mark as usize].is_some()
+        !self.is_text(Role::Any) && self.needs[mark as usize].is_some()
     }
 
-    /// The finished column. `keeps_text` must agree with [`Self::is_text`].
-    pub fn finish(mut self, source: Source, name: String, hints: MarkHints) -> Result<Column> {
+    /// The finished column. `keeps_text` must agree with [`Self::is_text`]. `used` is the mark that
+    /// the column's earlier rows were read with, and is brought up to date.
+    pub fn finish(
+        mut self,
+        source: Source,
+        name: String,
+        hints: MarkHints,
+        used: &mut Option<UsedMark>,
+    ) -> Result<Column> {
         if self.keeps_text {
             return Ok(Column { name, values: Values::Text(self.texts) });
         }
@@ -147,11 +176,12 @@ impl Gathered {
         };
         if let Some(stray) = &self.stray {
             let cause = if Cell::read(&stray.1).is_number() { "is infinite" } else { "is not a number" };
-            return Err(refuse(stray, &format!("{cause}; correct it, or leave the cell empty for a gap")));
+            return Err(refuse(stray, cause));
         }
         let first_needed = Mark::BOTH.into_iter().filter(|&mark| self.needs(mark));
         let first_needed = first_needed.min_by_key(|&mark| &self.needs[mark as usize]);
-        let mark = match (hints.given.or(first_needed).or(hints.elsewhere), &self.either) {
+        let certain = hints.given.or(used.filter(|used| used.is_certain).map(|used| used.mark)).or(first_needed);
+        let mark = match (certain.or(hints.elsewhere).or(used.map(|used| used.mark)), &self.either) {
             (Some(mark), _) => mark,
             (None, [None, None]) => Mark::Point,
             // Beside semicolons either mark is usual, and `1.234` among whole numbers may be one too.
@@ -164,11 +194,26 @@ impl Gathered {
         if let Some(cell) = &self.needs[mark.other() as usize] {
             return Err(refuse(cell, &format!("does not fit the column's decimal mark, {:?}", mark.symbol())));
         }
+        if used.is_some_and(|used| used.mark != mark) {
+            let cause = "rows above may have decimals or thousands; say which with --decimal point or comma";
+            return Err(source.error(0, format!("column {}: {cause}", quoted(&name))));
+        }
+        if certain.is_some() || self.either != [None, None] {
+            *used = Some(UsedMark { mark, is_certain: certain.is_some() });
+        }
         for &row in &self.either_rows[mark.other() as usize] {
             self.values[row] = (self.values[row] * 1000.0).round();
         }
         Ok(Column { name, values: Values::Numbers(self.values) })
     }
+}
+
+/// The decimal mark that some cells were read with.
+#[derive(Clone, Copy)]
+pub struct UsedMark {
+    mark: Mark,
+    /// Whether the user or the column itself showed it.
+    is_certain: bool,
 }
 
 /// What is known of the decimal mark from outside a column.

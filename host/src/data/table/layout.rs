@@ -18,6 +18,9 @@ const SEPARATORS: [u8; 5] = *b"\t;|, ";
 const TOP_ROWS: usize = 1000;
 const TOP_BYTES: usize = 1 << 16;
 
+/// The widest table or array.
+pub const MOST_COLUMNS: usize = 1 << 22;
+
 pub struct Layout {
     pub separator: u8,
     pub names: Vec<String>,
@@ -31,7 +34,9 @@ pub struct Layout {
 
 impl Layout {
     pub fn find(source: Source, has_header: Option<bool>) -> Result<Self> {
-        let tops: Option<Vec<Top>> = SEPARATORS.iter().map(|&separator| Top::read(source, separator)).collect();
+        let rows: Vec<_> = SEPARATORS.iter().map(|&separator| top_rows(source, separator)).collect::<Result<_>>()?;
+        let tops: Option<Vec<Top>> =
+            SEPARATORS.into_iter().zip(rows).map(|(separator, rows)| Top::new(source, separator, rows)).collect();
         let top = tops.into_iter().flatten().min_by_key(|top| Reverse(top.merit()));
         let top = top.ok_or_else(|| Error::input(source.path, None, "the file is empty"))?;
 
@@ -71,15 +76,7 @@ struct Top {
 
 impl Top {
     /// `None` if every row is empty.
-    fn read(source: Source, separator: u8) -> Option<Self> {
-        let (mut reader, mut row) = (source.rows(0..source.text.len(), separator), Row::default());
-        let mut rows: Vec<Row> = Vec::new();
-        while rows.len() < TOP_ROWS
-            && rows.iter().nth_back(4).is_none_or(|row| row.offset < TOP_BYTES)
-            && reader.read(&mut row)
-        {
-            rows.push(row.clone());
-        }
+    fn new(source: Source, separator: u8, rows: Vec<Row>) -> Option<Self> {
         let numeric: Vec<&Row> = rows.iter().filter(|row| has_number(row)).collect();
         let width = usual_width(numeric.iter().copied()).or_else(|| usual_width(rows.iter()))?;
         let (mut balance, mut data_rows, mut number_bytes, mut used) = (vec![0; width], 0, 0, 0);
@@ -153,6 +150,21 @@ impl Top {
         let row = &self.rows[first];
         if row.fits(self.width) { Ok(first) } else { Err(ragged(source, row, self.width)) }
     }
+}
+
+fn top_rows(source: Source, separator: u8) -> Result<Vec<Row>> {
+    let (mut reader, mut row) = (source.rows(0..source.text.len(), separator), Row::default());
+    let mut rows: Vec<Row> = Vec::new();
+    while rows.len() < TOP_ROWS
+        && rows.iter().nth_back(4).is_none_or(|row| row.offset < TOP_BYTES)
+        && reader.read(&mut row)
+    {
+        if row.len() > MOST_COLUMNS {
+            return Err(source.error(row.offset, format!("the row has more cells than the limit of {MOST_COLUMNS}")));
+        }
+        rows.push(row.clone());
+    }
+    Ok(rows)
 }
 
 fn has_number(row: &Row) -> bool {

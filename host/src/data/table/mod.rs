@@ -1,31 +1,27 @@
-//! CSV and TSV files as people save them, read into named columns.
-//!
-//! ```
-//! use millrace::data::table::{Table, TableOptions, Values};
-//!
-//! let text = "Readings\n\nday;rain\n2024-03-01;0,5\n2024-03-02;12\n";
-//! let table = Table::parse(text.as_bytes(), "rain.csv".as_ref(), TableOptions::default())?;
-//! let rain = &table.columns[table.position("rain")?];
-//! assert!(matches!(&rain.values, Values::Numbers(values) if values == &[0.5, 12.0]));
-//! # Ok::<(), millrace::Error>(())
-//! ```
+//! CSV and TSV files as people save them, read into named columns. [`super::input`] reads them.
 
 mod body;
 mod cell;
 mod column;
+mod dates;
 mod layout;
+mod names;
+mod reader;
 mod source;
 #[cfg(test)]
 mod tests;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
+pub(super) use cell::Cell;
 pub use cell::Mark;
+pub(super) use column::Role;
 pub use column::{Column, Texts, Values};
+pub(super) use layout::{MOST_COLUMNS, unnamed};
+pub(super) use names::Names;
+pub(super) use reader::TableReader;
 
-use crate::{Error, Result};
-use layout::Layout;
-use source::Source;
+use crate::Result;
 
 /// Answers for files that can be read in two ways. What is `None` is found from the file.
 #[derive(Clone, Copy, Debug, Default)]
@@ -41,49 +37,18 @@ pub struct TableOptions {
 pub struct Table {
     /// The columns, in the file's order.
     pub columns: Vec<Column>,
-    /// The line of the header or, without one, of the first row. What is above it was skipped.
-    pub first_line: usize,
-    /// Whether the names are the file's own. Otherwise they are positions, from 1.
-    pub has_header: bool,
-    path: PathBuf,
+    /// What the user should hear of how the file was read.
+    pub notes: Vec<String>,
+    pub(super) path: PathBuf,
 }
 
 impl Table {
-    /// Reads the file at `path`.
-    pub fn read(path: &Path, options: TableOptions) -> Result<Self> {
-        Self::parse(&std::fs::read(path).map_err(Error::io(path))?, path, options)
-    }
-
-    /// Reads a file's content, which errors call `path`.
-    pub fn parse(bytes: &[u8], path: &Path, options: TableOptions) -> Result<Self> {
-        let source = Source { text: &encoding_rs::UTF_8.decode(bytes).0, path };
-        let layout = Layout::find(source, options.header)?;
-        Ok(Self {
-            columns: body::read(source, &layout, options.decimal)?,
-            first_line: source.line(layout.header.unwrap_or(layout.body)),
-            has_header: layout.header.is_some(),
-            path: path.into(),
-        })
-    }
-
-    /// The index of the column that a user means: by its name, else by the only name that differs
-    /// from it in letter case alone, else by its position from 1.
-    pub fn position(&self, wanted: &str) -> Result<usize> {
-        const LISTED: usize = 50;
-        let wanted = wanted.trim();
-        let names = || self.columns.iter().map(|column| &column.name);
-        let in_any_case = || {
-            let wanted = wanted.to_lowercase();
-            let mut alike = names().enumerate().filter(|(_, name)| name.to_lowercase() == wanted);
-            alike.next().filter(|_| alike.next().is_none()).map(|(index, _)| index)
-        };
-        let by_number = || wanted.parse::<usize>().ok()?.checked_sub(1).filter(|&index| index < self.columns.len());
-        names().position(|name| name == wanted).or_else(in_any_case).or_else(by_number).ok_or_else(|| {
-            let listed: Vec<_> = names().take(LISTED).map(|name| quoted(name)).collect();
-            let more = if self.columns.len() > LISTED { ", …" } else { "" };
-            let cause = format!("no column is called {}; the columns are {}{more}", quoted(wanted), listed.join(", "));
-            Error::input(&self.path, None, cause)
-        })
+    /// The indices of the columns that a user means. Each of `wanted` is a column, or several with
+    /// commas between them: a name, else the only name that differs from it in letter case alone,
+    /// else a position from 1.
+    pub fn positions(&self, wanted: &[String]) -> Result<Vec<usize>> {
+        let names: Vec<String> = self.columns.iter().map(|column| column.name.clone()).collect();
+        Names { names: &names, path: &self.path }.positions(wanted)
     }
 }
 

@@ -11,15 +11,26 @@ use crate::Error;
 pub struct Source<'a> {
     pub text: &'a str,
     pub path: &'a Path,
+    /// The line ends in the file before `text`.
+    pub lines_before: usize,
 }
 
 impl<'a> Source<'a> {
     /// The line, from 1, of the first thing at or after `offset`.
     pub fn line(self, offset: usize) -> usize {
-        let end = self.text.len() - self.text[offset..].trim_start_matches(['\r', '\n']).len();
-        let before = &self.text.as_bytes()[..end];
-        let ends_line = |&at: &usize| before[at] == b'\n' || before.get(at + 1) != Some(&b'\n');
-        1 + memchr::memchr2_iter(b'\r', b'\n', before).filter(ends_line).count()
+        let mut place = [offset];
+        self.to_lines(&mut place);
+        place[0]
+    }
+
+    /// Replaces each of the rising `places` with its [`Self::line`].
+    pub fn to_lines(self, places: &mut [usize]) {
+        let (mut line, mut counted) = (self.lines_before + 1, 0);
+        for place in places {
+            let end = self.text.len() - self.text[*place..].trim_start_matches(['\r', '\n']).len();
+            line += line_ends(&self.text.as_bytes()[counted..end]);
+            (*place, counted) = (line, end);
+        }
     }
 
     pub fn error(self, offset: usize, cause: impl Into<String>) -> Error {
@@ -31,6 +42,32 @@ impl<'a> Source<'a> {
         let mut builder = csv::ReaderBuilder::new();
         builder.delimiter(separator).has_headers(false).flexible(true);
         RowReader { start: range.start, reader: builder.from_reader(self.text[range].as_bytes()), separator }
+    }
+}
+
+pub fn line_ends(text: &[u8]) -> usize {
+    memchr::memchr2_iter(b'\r', b'\n', text).filter(|&at| !text[at..].starts_with(b"\r\n")).count()
+}
+
+/// The first line end outside quotes that is past `least`, in text that starts where a row does.
+pub fn row_end(text: &[u8], least: usize, separator: u8) -> Option<usize> {
+    let mut at = 0;
+    loop {
+        let from = at.max(least + 1);
+        let end = from + memchr::memchr2(b'\n', b'\r', text.get(from..)?)?;
+        while at <= end {
+            let Some(quote) = memchr::memchr(b'"', &text[at..end]).map(|quote| at + quote) else {
+                return Some(end - usize::from(text[end - 1..].starts_with(b"\r\n") && end > 1));
+            };
+            at = quote + 1;
+            // A quote opens only at the start of a cell, and within quotes two stand for one.
+            let mut is_open = quote == 0 || [separator, b'\n', b'\r'].contains(&text[quote - 1]);
+            while is_open {
+                at += memchr::memchr(b'"', &text[at..])? + 1;
+                is_open = text.get(at) == Some(&b'"');
+                at += usize::from(is_open);
+            }
+        }
     }
 }
 
@@ -72,6 +109,7 @@ impl Row {
     /// The cells without the spaces round them, or the quotes that such a space hid from the parser.
     pub fn cells(&self) -> impl Iterator<Item = &str> {
         self.record.iter().map(|cell| match cell.as_bytes() {
+            [only] if only.is_ascii_graphic() => cell,
             [first, .., last] if first.is_ascii_graphic() && last.is_ascii_graphic() => cell,
             _ => {
                 let cell = cell.trim();

@@ -1,9 +1,10 @@
 use proptest::prelude::*;
 
 use super::*;
+use crate::data::input::read_table_from;
 
 fn parse(text: &str) -> Result<Table> {
-    Table::parse(text.as_bytes(), "t.csv".as_ref(), TableOptions::default())
+    read_table_from(text.as_bytes(), "t.csv".as_ref(), TableOptions::default())
 }
 
 /// The numeric columns, as `name=[values]`.
@@ -47,7 +48,7 @@ fn ordinary_ways_to_save_a_table_give_the_same_columns() {
         assert_eq!(numbers(parse(text)), "x=[1.5, 3.0] y=[-2.0, 4000.0]", "{text:?}");
     }
     let utf16: Vec<u8> = "\u{feff}x\ty\r\n1\t2\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert_eq!(numbers(Table::parse(&utf16, "t".as_ref(), TableOptions::default())), "x=[1.0] y=[2.0]");
+    assert_eq!(numbers(read_table_from(&utf16[..], "t".as_ref(), TableOptions::default())), "x=[1.0] y=[2.0]");
 }
 
 #[test]
@@ -107,7 +108,7 @@ fn faults_are_named_with_their_place() {
 #[test]
 fn options_settle_what_is_ambiguous() {
     let with = |text: &str, header, decimal| {
-        numbers(Table::parse(text.as_bytes(), "t".as_ref(), TableOptions { header, decimal }))
+        numbers(read_table_from(text.as_bytes(), "t.csv".as_ref(), TableOptions { header, decimal }))
     };
     assert_eq!(with("0,1\n0.5,7\n", Some(true), None), "0=[0.5] 1=[7.0]");
     assert_eq!(with("0,1\n0.5,7\n", Some(false), None), "1=[0.0, 0.5] 2=[1.0, 7.0]");
@@ -118,9 +119,15 @@ fn options_settle_what_is_ambiguous() {
 #[test]
 fn columns_are_found_by_name_case_or_position() {
     let table = parse("ab,AB,Rain,1\n1,2,3,4\n5,6,7,8\n").unwrap();
-    assert_eq!(["AB", " rain", "1", "2"].map(|name| table.position(name).unwrap()), [1, 2, 3, 1]);
+    assert_eq!(table.positions(&["AB", " rain", "1,2"].map(String::from)).unwrap(), [1, 2, 3, 1]);
     for unknown in ["Ab", "0", "5"] {
-        assert!(table.position(unknown).unwrap_err().to_string().ends_with("are \"ab\", \"AB\", \"Rain\", \"1\""));
+        assert!(
+            table
+                .positions(&[unknown.into()])
+                .unwrap_err()
+                .to_string()
+                .ends_with("are \"ab\", \"AB\", \"Rain\", \"1\"")
+        );
     }
 }
 

@@ -1,0 +1,80 @@
+//! The flags that say how a data file is read.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use clap::builder::BoolishValueParser;
+use millrace::Result;
+use millrace::data::input::{self, Batches, Dataset, InputOptions, Labels, Schema};
+use millrace::data::table::{Mark, TableOptions};
+
+/// For commands that read columns.
+#[derive(Args)]
+pub struct TableFlags {
+    /// Whether a row of names comes before a table's data [default: found from the file]
+    #[arg(long, value_name = "yes|no", value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    header: Option<bool>,
+    /// A table's decimal mark [default: found from the file]
+    #[arg(long, value_enum, value_name = "MARK")]
+    decimal: Option<Mark>,
+}
+
+impl TableFlags {
+    pub fn options(&self) -> TableOptions {
+        TableOptions { header: self.header, decimal: self.decimal }
+    }
+}
+
+/// For commands that read rows with labels.
+#[derive(Args)]
+pub struct InputFlags {
+    /// The label's column, by name or by position from 1 [default: the one called label or class]
+    #[arg(long, value_name = "COLUMN", conflicts_with_all = ["labels", "no_label"])]
+    label: Option<String>,
+    /// The labels of an .npy array's rows: another .npy file, or text with one on each line
+    #[arg(long, value_name = "FILE", conflicts_with = "no_label")]
+    pub labels: Option<PathBuf>,
+    /// No column is the label
+    #[arg(long)]
+    no_label: bool,
+    /// Columns that are not features, such as an id
+    #[arg(long, value_name = "A,B,…")]
+    ignore: Vec<String>,
+    #[command(flatten)]
+    pub table: TableFlags,
+}
+
+impl InputFlags {
+    /// Reads a whole data set, and prints the notes on it. With `required` it has labels, unless
+    /// the user gave `--no-label`.
+    pub fn read(&self, path: &Path, labels: Labels, required: bool) -> Result<Dataset> {
+        input::read(path, &self.options(labels, required)).inspect(|data| print_notes(data.notes()))
+    }
+
+    /// Opens a data set, which may lack labels, to be read like the one that `schema` came from.
+    pub fn batches(
+        &self,
+        path: &Path,
+        labels: Labels,
+        schema: &Schema,
+    ) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
+        let batches = Batches::open(path, &self.options(labels, false), schema)?;
+        Ok(batches.map(|batch| batch.inspect(|data| print_notes(data.notes()))))
+    }
+
+    fn options(&self, labels: Labels, require_labels: bool) -> InputOptions {
+        InputOptions {
+            labels,
+            require_labels,
+            label: self.label.clone(),
+            labels_file: self.labels.clone(),
+            no_label: self.no_label,
+            ignore: self.ignore.clone(),
+            table: self.table.options(),
+        }
+    }
+}
+
+pub fn print_notes(notes: &[String]) {
+    notes.iter().for_each(|note| eprintln!("note: {note}"));
+}

@@ -1,0 +1,154 @@
+//! An `.npy` array as dense rows, with labels from one of its columns or from another file.
+
+use std::io::Read;
+use std::path::Path;
+
+use ndarray::Array2;
+
+use super::batches::RowSource;
+use super::classes::{Labeller, note_on_case};
+use super::dataset::{Dense, Features, Places};
+use super::format::Format;
+use super::npy::Npy;
+use super::plan::Plan;
+use super::stream::Stream;
+use super::{Dataset, InputOptions, Schema};
+use crate::data::table::{Cell, Names, Role, Texts, Values, quoted};
+use crate::{Error, Result};
+
+/// A text file of labels may have this many bytes for each row, and this many more.
+const LABEL_BYTES: u64 = 256;
+const SPARE_BYTES: u64 = 1 << 16;
+
+pub struct ArrayRows<'a> {
+    array: Npy<'a>,
+    /// The label's column, and the features' if they are not all.
+    label: Option<usize>,
+    features: Option<Vec<usize>>,
+    /// Every row's label, if they come from another file.
+    labels: Option<Vec<f64>>,
+    labeller: Labeller,
+    schema: Schema,
+    notes: Vec<String>,
+}
+
+impl<'a> ArrayRows<'a> {
+    pub fn new(stream: Stream<'a>, options: &InputOptions, known: Option<&Schema>) -> Result<Self> {
+        let (array, mut schema) = (Npy::new(stream)?, known.cloned().unwrap_or_default());
+        let (mut label, mut features) = (None, None);
+        if options.label.is_some() || !options.ignore.is_empty() || schema.columns.is_some() {
+            let positions: Vec<String> = (1..=array.columns).map(|position| position.to_string()).collect();
+            let names = Names { names: &positions, path: &array.path };
+            let plan = Plan::new(names, false, options, &schema)?;
+            let chosen = plan.features.clone().unwrap_or_else(|| plan.others(array.columns).collect());
+            plan.settle(names, &chosen, &mut schema)?;
+            (label, features) =
+                (plan.label, Some(chosen).filter(|chosen| !chosen.iter().copied().eq(0..array.columns)));
+        }
+        if options.require_labels && !options.no_label && label.is_none() && options.labels_file.is_none() {
+            let cause = "an array has no labels; give their file with --labels, or their column with --label";
+            return Err(Error::input(&array.path, None, cause));
+        }
+        let mut labeller = Labeller::new(options.labels, known);
+        let read = |path: &Path| {
+            let (values, places) = read_labels(path, array.rows, labeller.role)?;
+            labeller.labels(values, &mut schema).map_err(|error| places.locate(path, error))
+        };
+        let labels = options.labels_file.as_deref().map(read).transpose()?;
+        let notes = Vec::from_iter(note_on_case(&schema).filter(|_| known.is_none()));
+        Ok(Self { array, label, features, labels, labeller, schema, notes })
+    }
+}
+
+impl RowSource for ArrayRows<'_> {
+    fn read(&mut self, bytes: usize) -> Result<Option<Dataset>> {
+        let Npy { done, rows, columns, .. } = self.array;
+        let count = (bytes / size_of::<f32>() / columns).max(1).min(rows - done);
+        if count == 0 {
+            return Ok(None);
+        }
+        let (features, places) = (self.array.read(count)?, Places::After(done));
+        let (path, chosen) = (&self.array.path, self.features.as_deref());
+        let column = self.label.map(|label| features.column(label).map(Values::Numbers));
+        let labels = column.map(|values| self.labeller.labels(values?, &mut self.schema)).transpose();
+        let labels = labels.map_err(|error| places.locate(path, error))?;
+        let features = match features {
+            Dense::Narrow(array) => select(array, chosen).map(Dense::Narrow),
+            Dense::Wide(array) => select(array, chosen).map(Dense::Wide),
+        };
+        Ok(Some(Dataset {
+            features: Features::Dense(features.map_err(|error| places.locate(path, error))?),
+            labels: labels.or_else(|| Some(self.labels.as_ref()?[done..done + count].to_vec())),
+            schema: self.schema.clone(),
+            notes: std::mem::take(&mut self.notes),
+            path: path.clone(),
+            places,
+        }))
+    }
+}
+
+/// The `chosen` columns, or all. A value that is not finite is an error about its row.
+fn select<T: Copy + Into<f64>>(array: Array2<T>, chosen: Option<&[usize]>) -> Result<Array2<T>> {
+    let array = match chosen {
+        Some(chosen) => Array2::from_shape_fn((array.nrows(), chosen.len()), |(row, at)| array[[row, chosen[at]]]),
+        None => array,
+    };
+    // A fold runs in memory order and vectorises, which a search does not.
+    let all_finite = array.fold(true, |all, &value| all & value.into().is_finite());
+    let fault = (!all_finite).then(|| array.indexed_iter().find(|(_, value)| !(**value).into().is_finite()));
+    let Some(((row, at), &value)) = fault.flatten() else { return Ok(array) };
+    let column = chosen.map_or(at, |chosen| chosen[at]) + 1;
+    Err(Error::Row { row, cause: format!("column {column} is {}, which is not a finite number", value.into()) })
+}
+
+/// The labels of `rows` rows, from an array or from text with one on each line.
+fn read_labels(path: &Path, rows: usize, role: Role) -> Result<(Values, Places)> {
+    let mut stream = Stream::open(path)?;
+    let miscount =
+        |found: String| Error::input(path, None, format!("{rows} labels are expected, but it holds {found}"));
+    if stream.format == Format::Npy {
+        let (mut array, places) = (Npy::new(stream)?, Places::After(0));
+        if (array.rows, array.columns) != (rows, 1) {
+            return Err(miscount(format!("{} rows of {} values", array.rows, array.columns)));
+        }
+        let values = match array.strings()? {
+            Some(texts) => Ok(numbers_or_words(texts, role)),
+            None => array.read(rows)?.column(0).map(Values::Numbers),
+        };
+        return Ok((values.map_err(|error| places.locate(path, error))?, places));
+    }
+
+    let (mut bytes, limit) = (Vec::new(), rows as u64 * LABEL_BYTES + SPARE_BYTES);
+    if stream.bytes.by_ref().take(limit).read_to_end(&mut bytes).map_err(Error::io(path))? as u64 == limit {
+        return Err(miscount(format!("over {LABEL_BYTES} bytes for each")));
+    }
+    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+    let cells = text.split(['\n', '\r']).map(|line| line.trim().trim_matches('"'));
+    let mut cells: Vec<(usize, &str)> = (1..).zip(cells).filter(|cell| !cell.1.is_empty()).collect();
+    if let Some(&(line, cell)) = cells.iter().find(|cell| cell.1.contains([',', ';', '\t'])) {
+        return Err(Error::input(path, line, format!("{} is not a single label", quoted(cell))));
+    }
+    // One line too many is a header, if it is a word that no row has.
+    if cells.len() == rows + 1
+        && Cell::read(cells[0].1) == Cell::Word
+        && cells[1..].iter().all(|cell| cell.1 != cells[0].1)
+    {
+        cells.remove(0);
+    }
+    if cells.len() != rows {
+        return Err(miscount(cells.len().to_string()));
+    }
+    let mut texts = Texts::default();
+    cells.iter().for_each(|cell| texts.push(cell.1));
+    Ok((numbers_or_words(texts, role), Places::Lines(cells.iter().map(|cell| cell.0).collect())))
+}
+
+fn numbers_or_words(texts: Texts, role: Role) -> Values {
+    let number = |text| match Cell::read(text) {
+        Cell::Number(value, _) if value.is_finite() => Some(value),
+        Cell::Gap => Some(f64::NAN),
+        _ => None,
+    };
+    let numbers: Option<Vec<f64>> = texts.iter().map(number).collect();
+    numbers.filter(|_| role != Role::KnownClasses).map_or(Values::Text(texts), Values::Numbers)
+}

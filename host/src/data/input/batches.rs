@@ -1,0 +1,121 @@
+//! Reading a file of any format, whole or a batch of rows at a time.
+
+use std::io::Read;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use super::arrays::ArrayRows;
+use super::dataset::{Features, Places};
+use super::format::Format;
+use super::stream::{Bytes, Stream};
+use super::tables::TableRows;
+use super::{Dataset, InputOptions, Schema};
+use crate::data::libsvm::{Grammar, LineReader};
+use crate::{Error, Result};
+
+/// The text in a batch, or the values of an array.
+const BATCH_BYTES: usize = 1 << 23;
+
+/// The rows of one format.
+pub(super) trait RowSource {
+    /// The rows in the next `bytes` or so, or all that are left for `usize::MAX`. `None` at the end.
+    fn read(&mut self, bytes: usize) -> Result<Option<Dataset>>;
+}
+
+/// A file's rows in batches of a few tens of megabytes, which do not depend on the number of
+/// threads. There is at least one item, and an error is the last.
+pub struct Batches<'a> {
+    source: Option<Box<dyn RowSource + Send + 'a>>,
+    bytes: usize,
+    /// The file's name, until it has given rows.
+    empty: Option<PathBuf>,
+}
+
+impl<'a> Batches<'a> {
+    /// Opens `path`, to be read like the data set that `schema` came from. A table's columns are
+    /// matched by name, and others are passed over. Without names in the schema all columns count,
+    /// so a table must then have a label or be said to have none.
+    pub fn open(path: &Path, options: &InputOptions, schema: &Schema) -> Result<Self> {
+        Self::new(Stream::open(path)?, options, Some(schema))
+    }
+
+    /// [`Self::open`] on a stream, as if it were a file called `name`.
+    pub fn from_reader(
+        reader: impl Read + Send + 'a,
+        name: &Path,
+        options: &InputOptions,
+        schema: &Schema,
+    ) -> Result<Self> {
+        Self::new(Stream::new(reader, name, None)?, options, Some(schema))
+    }
+
+    /// Makes each batch from about this many bytes of the file, instead of 8 MiB.
+    pub fn sized(self, bytes: NonZeroUsize) -> Self {
+        Self { bytes: bytes.get(), ..self }
+    }
+
+    fn new(stream: Stream<'a>, options: &InputOptions, schema: Option<&Schema>) -> Result<Self> {
+        let empty = Some(stream.path.clone());
+        if options.labels_file.is_some() && stream.format != Format::Npy {
+            return Err(Error::input(&stream.path, None, "--labels is for .npy arrays; text holds its own labels"));
+        }
+        let source: Box<dyn RowSource + Send> = match stream.format {
+            Format::Libsvm => Box::new(TextRows::new(stream, options, schema)?),
+            Format::Table => Box::new(TableRows::new(stream, options, schema)?),
+            Format::Npy => Box::new(ArrayRows::new(stream, options, schema)?),
+        };
+        Ok(Self { source: Some(source), bytes: BATCH_BYTES, empty })
+    }
+}
+
+impl Iterator for Batches<'_> {
+    type Item = Result<Dataset>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let (batch, empty) = (self.source.as_mut()?.read(self.bytes).transpose(), self.empty.take());
+        if !matches!(batch, Some(Ok(_))) {
+            self.source = None;
+        }
+        batch.or_else(|| Some(Err(Error::input(&empty?, None, "the file holds no rows"))))
+    }
+}
+
+pub(super) fn whole(stream: Stream, options: &InputOptions) -> Result<Dataset> {
+    Batches::new(stream, options, None)?.sized(NonZeroUsize::MAX).next().expect("there is at least one item")
+}
+
+/// LIBSVM's text.
+struct TextRows<'a> {
+    reader: LineReader<Bytes<'a>>,
+    path: PathBuf,
+    schema: Schema,
+}
+
+impl<'a> TextRows<'a> {
+    fn new(
+        Stream { bytes, path, size, .. }: Stream<'a>,
+        options: &InputOptions,
+        schema: Option<&Schema>,
+    ) -> Result<Self> {
+        if options.label.is_some() || options.no_label || !options.ignore.is_empty() {
+            let cause = "this is LIBSVM's format, which has no columns for --label, --no-label or --ignore";
+            return Err(Error::input(&path, None, cause));
+        }
+        let reader = LineReader::new(&path, bytes, size.unwrap_or(0), Grammar { leading: 1, comments: false }, 0);
+        Ok(Self { reader, path, schema: schema.cloned().unwrap_or_default() })
+    }
+}
+
+impl RowSource for TextRows<'_> {
+    fn read(&mut self, bytes: usize) -> Result<Option<Dataset>> {
+        let parsed = self.reader.read(bytes)?;
+        Ok((!parsed.lines.is_empty()).then(|| Dataset {
+            features: Features::Sparse(parsed.rows),
+            labels: Some(parsed.leading),
+            schema: self.schema.clone(),
+            notes: Vec::new(),
+            path: self.path.clone(),
+            places: Places::Lines(parsed.lines),
+        }))
+    }
+}

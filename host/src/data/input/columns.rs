@@ -1,0 +1,80 @@
+//! A file of any format as named columns, for commands that work on series.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+use std::path::Path;
+
+use super::dataset::Places;
+use super::format::Format;
+use super::npy::Npy;
+use super::stream::Stream;
+use super::{Dataset, InputOptions, batches};
+use crate::data::table::{Column, Role, Table, TableOptions, TableReader, Values};
+use crate::{Error, Result};
+
+/// Sparse rows become columns if that takes at most this many cells, or this many for each stored value.
+const MOST_CELLS: usize = 1 << 28;
+const CELLS_A_VALUE: usize = 10;
+
+/// Reads a whole file as columns. An array's are called by their positions from 1, and NaN is a gap.
+/// LIBSVM's text gives a column for each feature that occurs, called by its number, and then `label`.
+///
+/// ```
+/// use millrace::data::input::read_table_from;
+/// use millrace::data::table::{TableOptions, Values};
+///
+/// let text = "Readings\n\nday;rain\n2024-03-01;0,5\n2024-03-02;12\n";
+/// let table = read_table_from(text.as_bytes(), "rain.csv".as_ref(), TableOptions::default())?;
+/// assert!(matches!(&table.columns[1].values, Values::Numbers(values) if values == &[0.5, 12.0]));
+/// # Ok::<(), millrace::Error>(())
+/// ```
+pub fn read_table(path: &Path, options: TableOptions) -> Result<Table> {
+    table(Stream::open(path)?, options)
+}
+
+/// [`read_table`] from a stream, as if it were a file called `name`.
+pub fn read_table_from(reader: impl Read + Send, name: &Path, options: TableOptions) -> Result<Table> {
+    table(Stream::new(reader, name, None)?, options)
+}
+
+fn table(stream: Stream, options: TableOptions) -> Result<Table> {
+    let path = stream.path.clone();
+    let (columns, note) = match stream.format {
+        Format::Table => {
+            let mut reader = TableReader::new(stream.bytes, &path, stream.size.unwrap_or(0), options)?;
+            (reader.read(usize::MAX, &vec![Role::Any; reader.names().names.len()])?.0, reader.note)
+        }
+        Format::Npy => (of_array(Npy::new(stream)?)?, None),
+        Format::Libsvm => (of_sparse(batches::whole(stream, &InputOptions::default())?)?, None),
+    };
+    Ok(Table { columns, notes: Vec::from_iter(note), path })
+}
+
+fn of_array(mut array: Npy) -> Result<Vec<Column>> {
+    let features = array.read(array.rows)?;
+    let column = |index: usize| Ok(numbers(index + 1, features.column(index)?));
+    let columns: Result<_> = (0..array.columns).map(column).collect();
+    columns.map_err(|error| Places::After(0).locate(&array.path, error))
+}
+
+fn of_sparse(data: Dataset) -> Result<Vec<Column>> {
+    let rows = data.rows();
+    let (mut columns, mut features, mut values) = (BTreeMap::new(), Vec::new(), Vec::new());
+    let most = MOST_CELLS.max(CELLS_A_VALUE * rows.stored()) / rows.len();
+    for row in 0..rows.len() {
+        rows.read(row, &mut features, &mut values);
+        for (&feature, &value) in features.iter().zip(&values) {
+            columns.entry(feature).or_insert_with(|| vec![0.0; rows.len()])[row] = value;
+            if columns.len() > most {
+                let cause = format!("{} sparse rows are over the limit of {most} features as columns", rows.len());
+                return Err(Error::input(&data.path, None, cause));
+            }
+        }
+    }
+    let features = columns.into_iter().map(|(feature, values)| numbers(feature, values));
+    Ok(features.chain(data.labels.map(|labels| numbers("label", labels))).collect())
+}
+
+fn numbers(name: impl ToString, values: Vec<f64>) -> Column {
+    Column { name: name.to_string(), values: Values::Numbers(values) }
+}

@@ -1,0 +1,73 @@
+//! The one way in for every command's data: LIBSVM text, tables and `.npy` arrays, plain or
+//! compressed, from a file, a pipe or `-`.
+//!
+//! ```
+//! use millrace::data::input::{self, InputOptions};
+//!
+//! let text = "width;class\n0,5;cat\n2;dog\n";
+//! let data = input::read_from(text.as_bytes(), "pets.csv".as_ref(), &InputOptions::default())?;
+//! assert_eq!(data.labels(), Some(&[1.0, 2.0][..]));
+//! assert_eq!(data.schema().class_name(2.0), Some("dog"));
+//! # Ok::<(), millrace::Error>(())
+//! ```
+
+mod arrays;
+mod batches;
+mod classes;
+mod columns;
+mod dataset;
+mod format;
+mod npy;
+mod plan;
+mod stream;
+mod tables;
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+pub use batches::Batches;
+pub use columns::{read_table, read_table_from};
+pub use dataset::{Dataset, Schema};
+
+use super::table::TableOptions;
+use crate::Result;
+use stream::Stream;
+
+/// What the labels stand for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Labels {
+    /// Classes, which a table may give as words.
+    #[default]
+    Classes,
+    /// Real numbers.
+    Targets,
+}
+
+/// How a file becomes rows and labels.
+#[derive(Clone, Debug, Default)]
+pub struct InputOptions {
+    /// What the labels stand for.
+    pub labels: Labels,
+    /// Whether data without labels is an error, unless [`Self::no_label`] says that it has none.
+    pub require_labels: bool,
+    /// The label's column, by name or position from 1. By default it is called `label` or `class`.
+    pub label: Option<String>,
+    /// A file with a label for each row of an `.npy` array.
+    pub labels_file: Option<PathBuf>,
+    /// Whether no column is the label.
+    pub no_label: bool,
+    /// Columns that are not features, by name or position from 1, or lists of them with commas.
+    pub ignore: Vec<String>,
+    /// Answers for tables that can be read in two ways.
+    pub table: TableOptions,
+}
+
+/// Reads a whole data set, on all cores. It has at least one row, and all its values are finite.
+pub fn read(path: &Path, options: &InputOptions) -> Result<Dataset> {
+    batches::whole(Stream::open(path)?, options)
+}
+
+/// [`read`] from a stream, as if it were a file called `name`.
+pub fn read_from(reader: impl Read + Send, name: &Path, options: &InputOptions) -> Result<Dataset> {
+    batches::whole(Stream::new(reader, name, None)?, options)
+}

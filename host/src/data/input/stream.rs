@@ -1,0 +1,126 @@
+//! From a path to plain bytes of a known format.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use super::format::{Format, NPY_MAGIC};
+use crate::{Error, Result};
+
+/// Text is told by this much of its start.
+const HEAD: u64 = 1 << 16;
+
+/// A compressed stream may yield this many bytes, and then this many for each of its own.
+const FREE_BYTES: u64 = 1 << 28;
+const MOST_EXPANSION: u64 = 5000;
+
+/// The memory that an xz stream may ask for. `xz -9` takes 65 MiB.
+const XZ_MEMORY: u64 = 1 << 28;
+
+pub type Bytes<'a> = Box<dyn Read + Send + 'a>;
+
+pub struct Stream<'a> {
+    /// The content, decompressed. Text is in UTF-8 with no byte-order mark.
+    pub bytes: Bytes<'a>,
+    pub format: Format,
+    /// What errors call it.
+    pub path: PathBuf,
+    /// The size of the file at `path`, if it is a regular one and not compressed.
+    pub size: Option<u64>,
+}
+
+impl<'a> Stream<'a> {
+    pub fn open(path: &Path) -> Result<Self> {
+        if path == Path::new("-") {
+            return Self::new(io::stdin(), "standard input".as_ref(), None);
+        }
+        let file = File::open(path).map_err(Error::io(path))?;
+        let metadata = file.metadata().map_err(Error::io(path))?;
+        Self::new(file, path, metadata.is_file().then_some(metadata.len()))
+    }
+
+    pub fn new(reader: impl Read + Send + 'a, path: &Path, size: Option<u64>) -> Result<Self> {
+        let unwrap = || {
+            let (bytes, compressed) = decompress(Box::new(reader))?;
+            let (mut head, mut bytes) = peek(bytes, NPY_MAGIC.len() as u64)?;
+            if head != NPY_MAGIC {
+                let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+                (head, bytes) = peek(Box::new(text), HEAD)?;
+            }
+            Ok((head, bytes, compressed))
+        };
+        let (head, bytes, compressed) = unwrap().map_err(Error::io(path))?;
+        Ok(Self { bytes, format: Format::of(path, &head)?, path: path.into(), size: size.filter(|_| !compressed) })
+    }
+}
+
+/// The first `count` bytes, and the whole stream again.
+pub fn peek<'a>(mut bytes: Bytes<'a>, count: u64) -> io::Result<(Vec<u8>, Bytes<'a>)> {
+    let mut head = Vec::new();
+    let ended = (bytes.by_ref().take(count).read_to_end(&mut head)? as u64) < count;
+    let again = Cursor::new(head.clone());
+    // A terminal that is read after its end waits for more.
+    Ok((head, if ended { Box::new(again) } else { Box::new(again.chain(bytes)) }))
+}
+
+/// The content, and whether it was compressed.
+fn decompress(bytes: Bytes) -> io::Result<(Bytes, bool)> {
+    let (magic, bytes) = peek(bytes, 6)?;
+    let taken = Arc::new(AtomicU64::new(0));
+    let counted = |bytes| Counted { bytes, count: taken.clone() };
+    let (name, bytes): (_, Bytes) = match magic[..] {
+        [0x1f, 0x8b, ..] => ("gzip", Box::new(flate2::read::MultiGzDecoder::new(counted(bytes)))),
+        [b'B', b'Z', b'h', b'1'..=b'9', 0x31 | 0x17, ..] => {
+            ("bzip2", Box::new(bzip2::read::MultiBzDecoder::new(counted(bytes))))
+        }
+        [0xfd, b'7', b'z', b'X', b'Z', 0] => {
+            let decoder = liblzma::stream::Stream::new_stream_decoder(XZ_MEMORY, liblzma::stream::CONCATENATED)?;
+            ("xz", Box::new(liblzma::read::XzDecoder::new_stream(counted(bytes), decoder)))
+        }
+        // The second is a skippable frame, with which pzstd starts.
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            ("zstd", Box::new(zstd::Decoder::new(counted(bytes))?))
+        }
+        _ => return Ok((bytes, false)),
+    };
+    Ok((Box::new(Expanded { name, bytes, taken, given: 0 }), true))
+}
+
+struct Counted<'a> {
+    bytes: Bytes<'a>,
+    count: Arc<AtomicU64>,
+}
+
+impl Read for Counted<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.bytes.read(buffer).inspect(|&read| _ = self.count.fetch_add(read as u64, Ordering::Relaxed))
+    }
+}
+
+/// A decoder's output, held to the limit on expansion.
+struct Expanded<'a> {
+    name: &'static str,
+    bytes: Bytes<'a>,
+    taken: Arc<AtomicU64>,
+    given: u64,
+}
+
+impl Read for Expanded<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let name = self.name;
+        let read = self.bytes.read(buffer).map_err(|error| {
+            let fault = if error.kind() == io::ErrorKind::UnexpectedEof { "is cut off" } else { "cannot be read" };
+            io::Error::new(error.kind(), format!("the {name} stream {fault} ({error})"))
+        })?;
+        self.given += read as u64;
+        if self.given.saturating_sub(FREE_BYTES) / MOST_EXPANSION > self.taken.load(Ordering::Relaxed) {
+            let cause = format!("the {name} stream expands past the limit of {MOST_EXPANSION} times its size");
+            return Err(io::Error::other(format!("{cause}; decompress it first")));
+        }
+        Ok(read)
+    }
+}

@@ -1,0 +1,152 @@
+//! Taking a table's text from a stream, whole or some rows at a time.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use super::body::{self, Marks};
+use super::layout::Layout;
+use super::source::{Source, line_ends, row_end};
+use super::{Column, Names, Role, TableOptions};
+use crate::data::libsvm::whole_lines;
+use crate::{Error, Result};
+
+/// Bytes taken from the stream at a time.
+const STEP: usize = 1 << 18;
+
+/// The longest row, and the longest run of empty ones.
+const LONGEST_ROW: usize = 1 << 25;
+
+/// The most text that is held at once.
+const LARGEST_TEXT: u64 = 1 << 34;
+
+/// The lines, however long, that the layout is found from.
+const TOP_LINES: usize = 8;
+
+pub struct TableReader<R> {
+    window: Window<R>,
+    layout: Layout,
+    marks: Marks,
+    /// What the user should hear about the top of the file.
+    pub note: Option<String>,
+}
+
+impl<R: Read> TableReader<R> {
+    /// Reads the top of `stream`, which is UTF-8 and holds about `size` bytes, or 0 if that is unknown.
+    pub fn new(stream: R, path: &Path, size: u64, options: TableOptions) -> Result<Self> {
+        let (text, rest) = (String::new(), Vec::new());
+        let mut window = Window { stream, path: path.into(), size, text, rest, lines_before: 0, idle: 0, ended: false };
+        let has_top = |text: &str| text.split(['\r', '\n']).filter(|line| has_content(line)).nth(TOP_LINES).is_some();
+        while !window.ended && !has_top(&window.text) {
+            window.fill(STEP.max(2 * window.text.len()))?;
+        }
+        let layout = Layout::find(window.source(window.text.len()), options.header)?;
+        let note = match (layout.header, window.source(window.text.len()).line(layout.header.unwrap_or(layout.body))) {
+            (Some(_), 1) => None,
+            (Some(_), line) => Some(format!("the header is line {line}; what is above it is skipped")),
+            (None, line) => Some(format!("the data starts on line {line} with no header, so columns are numbered")),
+        };
+        Ok(Self { window, marks: Marks::new(options.decimal, layout.names.len()), layout, note })
+    }
+
+    pub fn names(&self) -> Names<'_> {
+        Names { names: &self.layout.names, path: &self.window.path }
+    }
+
+    /// Whether the names are the file's own. Otherwise they are positions, from 1.
+    pub fn has_header(&self) -> bool {
+        self.layout.header.is_some()
+    }
+
+    /// The columns and the lines of the rows in the next `bytes` or so. Only the end has no rows.
+    /// Empty columns at the right that have no name and no use are left off.
+    pub fn read(&mut self, bytes: usize, roles: &[Role]) -> Result<(Vec<Column>, Vec<usize>)> {
+        loop {
+            let end = self.window.rows_end(self.layout.body, bytes, self.layout.separator)?;
+            let is_end = self.window.ended && end == self.window.text.len();
+            let (columns, lines) = body::read(self.window.source(end), &self.layout, roles, &mut self.marks, is_end)?;
+            self.layout.body = 0;
+            if is_end {
+                self.window.text = String::new();
+            } else {
+                self.window.lines_before += line_ends(self.window.text.drain(..end).as_str().as_bytes());
+            }
+            if is_end || !lines.is_empty() {
+                return Ok((columns, lines));
+            }
+        }
+    }
+}
+
+/// The part of a stream that has been read and not yet parsed.
+struct Window<R> {
+    stream: R,
+    path: PathBuf,
+    size: u64,
+    /// Whole lines, and the start of the next.
+    text: String,
+    rest: Vec<u8>,
+    lines_before: usize,
+    /// The bytes of empty rows that were read last.
+    idle: usize,
+    ended: bool,
+}
+
+impl<R: Read> Window<R> {
+    fn source(&self, end: usize) -> Source<'_> {
+        Source { text: &self.text[..end], path: &self.path, lines_before: self.lines_before }
+    }
+
+    /// Where the rows that fill about `bytes` from `start` end.
+    fn rows_end(&mut self, start: usize, bytes: usize, separator: u8) -> Result<usize> {
+        // Looking ahead keeps the file's last row together with the knowledge that it is the last.
+        let mut ahead = STEP.min(bytes);
+        loop {
+            let wanted = (start + ahead).saturating_add(bytes);
+            self.fill(wanted)?;
+            if self.ended && self.text.len() <= wanted {
+                return Ok(self.text.len());
+            }
+            match row_end(&self.text.as_bytes()[start..], bytes, separator) {
+                Some(length) => return Ok(start + length),
+                None if ahead <= LONGEST_ROW => ahead *= 2,
+                None => {
+                    let cause = format!("a quote below opens and does not close in {} MiB", LONGEST_ROW >> 20);
+                    return Err(self.source(self.text.len()).error(start, cause));
+                }
+            }
+        }
+    }
+
+    /// Reads until there are more than `wanted` bytes of text, or no more.
+    fn fill(&mut self, wanted: usize) -> Result<()> {
+        let expected = self.size.min(wanted as u64);
+        if expected <= LARGEST_TEXT {
+            // It is only a guess, so it may fail.
+            _ = self.text.try_reserve((expected as usize).saturating_sub(self.text.len()));
+        }
+        while !self.ended && self.text.len() <= wanted {
+            if expected.max(self.text.len() as u64) > LARGEST_TEXT {
+                let cause = format!("the table is over the limit of {} GiB; save it as .npy", LARGEST_TEXT >> 30);
+                return Err(Error::input(&self.path, None, cause));
+            }
+            let step = STEP.max(self.rest.len());
+            let read = self.stream.by_ref().take(step as u64).read_to_end(&mut self.rest);
+            self.ended = read.map_err(Error::io(&self.path))? < step;
+            let whole = if self.ended { self.rest.len() } else { whole_lines(&self.rest) };
+            let lines = encoding_rs::UTF_8.decode_without_bom_handling(&self.rest[..whole]).0;
+            self.idle = if has_content(&lines) { 0 } else { self.idle + whole };
+            self.text.push_str(&lines);
+            self.rest.drain(..whole);
+            if self.idle.max(self.rest.len()) >= LONGEST_ROW {
+                let what = if self.idle > self.rest.len() { "run of empty rows" } else { "row" };
+                let cause = format!("the {what} is longer than the limit of {} MiB", LONGEST_ROW >> 20);
+                return Err(self.source(self.text.len()).error(self.text.len(), cause));
+            }
+        }
+        Ok(())
+    }
+}
+
+fn has_content(text: &str) -> bool {
+    text.contains(char::is_alphanumeric)
+}
