@@ -29,6 +29,7 @@ pub enum Cell<'a> {
     Empty,
     Text(Cow<'a, str>),
     Count(u64),
+    Integer(i64),
     /// A table shows four significant digits.
     Number(f64),
     /// A table shows this many decimals, so that a column of like values lines up.
@@ -69,8 +70,9 @@ impl Cell<'_> {
     fn for_reading(&self) -> String {
         match *self {
             Self::Empty => String::new(),
-            Self::Text(ref text) => text.chars().map(printable).collect(),
+            Self::Text(ref text) => readable(text),
             Self::Count(count) => count.to_string(),
+            Self::Integer(value) => value.to_string(),
             Self::Fixed(value, decimals) => format!("{value:.decimals$}"),
             Self::Number(value) if !value.is_normal() => format!("{value:.0}"),
             Self::Number(value) => match value.abs().log10().floor() as i32 {
@@ -83,19 +85,26 @@ impl Cell<'_> {
     fn for_csv(&self) -> String {
         match self {
             Self::Empty => String::new(),
-            // A spreadsheet runs such a cell as a formula unless an apostrophe comes first.
-            Self::Text(text) if text.trim_start().starts_with(['=', '+', '-', '@']) => format!("'{text}"),
-            Self::Text(text) => text.to_string(),
+            Self::Text(text) => csv_text(text),
             Self::Count(count) => count.to_string(),
+            Self::Integer(value) => value.to_string(),
             Self::Number(value) | Self::Fixed(value, _) => format!("{value:?}"),
         }
     }
 }
 
+/// A spreadsheet runs some cells as formulas, unless an apostrophe comes first.
+pub fn csv_text(text: &str) -> String {
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into() }
+}
+
 /// Escapes what would move a terminal's cursor, change its state or reorder its line.
-fn printable(character: char) -> String {
-    let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    if character.is_control() || reorders { character.escape_default().to_string() } else { character.to_string() }
+pub fn readable(text: &str) -> String {
+    let printable = |character: char| {
+        let reorders = matches!(character, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if character.is_control() || reorders { character.escape_default().to_string() } else { character.to_string() }
+    };
+    text.chars().map(printable).collect()
 }
 
 /// A row as a JSON object.
@@ -110,10 +119,10 @@ impl Serialize for Named<'_> {
 impl Format {
     /// Writes `rows`, each with a cell for every one of `names`. A table goes through them twice,
     /// first for its widths; no format keeps them.
-    pub fn write<'a, R: AsRef<[Cell<'a>]>>(
+    pub fn write<'a, 'n, R: AsRef<[Cell<'a>]>>(
         self,
         out: &mut dyn Write,
-        names: impl AsRef<[&'static str]>,
+        names: impl AsRef<[&'n str]>,
         rows: impl IntoIterator<Item = R> + Clone,
     ) -> io::Result<()> {
         let names = names.as_ref();

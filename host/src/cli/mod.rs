@@ -7,6 +7,7 @@ mod emulate;
 mod format;
 mod input;
 mod mi;
+mod plot;
 mod run;
 mod svm;
 
@@ -66,7 +67,7 @@ struct Options {
 }
 
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse_from(svm::join_weights(std::env::args_os())) {
+    let cli = match Cli::try_parse_from(svm::rewrite(std::env::args_os())) {
         Ok(cli) => cli,
         Err(message) => {
             // LIBSVM's tools exit with 1 on any error, and scripts test for that.

@@ -17,6 +17,7 @@ pub struct Csr<'a, T> {
     values: &'a [T],
     /// The feature number of index 0.
     base: u32,
+    has_zero: bool,
     last_feature: u32,
 }
 
@@ -36,7 +37,7 @@ impl<'a, T> Csr<'a, T> {
                 return Err(Error::Row { row, cause: format!("the indices must rise and lie below {columns}") });
             }
         }
-        Ok(Self { starts, indices, values, base: 1, last_feature: columns })
+        Ok(Self { starts, indices, values, base: 1, has_zero: false, last_feature: columns })
     }
 
     fn stored(&self) -> usize {
@@ -45,6 +46,15 @@ impl<'a, T> Csr<'a, T> {
 }
 
 impl<T: Copy + Into<f64>> Csr<'_, T> {
+    fn value(&self, row: usize, feature: u32) -> Option<f64> {
+        let (start, index) = (self.starts[row], feature.checked_sub(self.base)?);
+        let indices = &self.indices[start..self.starts[row + 1]];
+        // In a full row, an index says where it is.
+        let guess = index.wrapping_sub(*indices.first()?) as usize;
+        let at = if indices.get(guess) == Some(&index) { guess } else { indices.binary_search(&index).ok()? };
+        Some(self.values[start + at].into())
+    }
+
     fn append(&self, row: usize, features: &mut Vec<u32>, values: &mut Vec<f64>) {
         let range = self.starts[row]..self.starts[row + 1];
         features.extend(self.indices[range.clone()].iter().map(|index| index + self.base));
@@ -97,9 +107,19 @@ impl Rows<'_> {
     }
 
     /// Whether any row stores feature 0, which only files can name.
-    pub(super) fn has_feature_zero(&self) -> bool {
-        let Self::Sparse64(csr @ Csr { base: 0, .. }) = self else { return false };
-        csr.starts.windows(2).any(|ends| ends[0] < ends[1] && csr.indices[ends[0]] == 0)
+    pub(crate) fn has_feature_zero(&self) -> bool {
+        matches!(self, Self::Sparse64(Csr { has_zero: true, .. }))
+    }
+
+    /// The value that `row` stores for `feature`, if it stores one.
+    pub fn value(&self, row: usize, feature: u32) -> Option<f64> {
+        let column = (feature as usize).wrapping_sub(1);
+        match self {
+            Self::Dense32(array) => array.get((row, column)).map(|&value| value.into()),
+            Self::Dense64(array) => array.get((row, column)).copied(),
+            Self::Sparse32(csr) => csr.value(row, feature),
+            Self::Sparse64(csr) => csr.value(row, feature),
+        }
     }
 
     /// Replaces `features` and `values` with what `row` stores, by rising feature number.
@@ -129,12 +149,13 @@ pub struct SparseRows {
     pub(super) starts: Vec<usize>,
     pub(super) features: Vec<u32>,
     pub(super) values: Vec<f64>,
-    pub(super) last_feature: u32,
+    last_feature: u32,
+    has_zero: bool,
 }
 
 impl Default for SparseRows {
     fn default() -> Self {
-        Self { starts: vec![0], features: Vec::new(), values: Vec::new(), last_feature: 0 }
+        Self { starts: vec![0], features: Vec::new(), values: Vec::new(), last_feature: 0, has_zero: false }
     }
 }
 
@@ -162,6 +183,7 @@ impl SparseRows {
     /// Makes a row of the entries added since the last one.
     pub(super) fn end_row(&mut self) {
         self.last_feature = self.last_feature.max(self.features.last().copied().unwrap_or(0));
+        self.has_zero |= self.features.get(self.starts[self.starts.len() - 1]) == Some(&0);
         self.starts.push(self.values.len());
     }
 
@@ -170,6 +192,7 @@ impl SparseRows {
         self.features.extend_from_slice(&other.features);
         self.values.extend_from_slice(&other.values);
         self.last_feature = self.last_feature.max(other.last_feature);
+        self.has_zero |= other.has_zero;
     }
 
     /// Asks for room for `times` the entries of `sample`. It is only a guess, so it may fail.
@@ -191,6 +214,7 @@ impl SparseRows {
             indices: &self.features,
             values: &self.values,
             base: 0,
+            has_zero: self.has_zero,
             last_feature: self.last_feature,
         })
     }

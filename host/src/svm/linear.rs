@@ -1,8 +1,8 @@
-//! The linear kernel's special case: a pair's support vectors sum to one weight vector.
+//! The linear kernel's special case: a function's support vectors sum to one weight vector.
 
 use rayon::prelude::*;
 
-use super::model::{Model, column, pairs, vectors_in};
+use super::model::{Model, vectors_in};
 use crate::Result;
 use crate::data::{Frame, NonZeros, Origin, Points, SparseRows};
 
@@ -25,17 +25,12 @@ pub(super) fn score_of_origin(points: &Points, terms: &[(u32, f64)]) -> f64 {
     columns.iter().zip(shifts).map(|(&column, shift)| weights[column as usize] * shift).sum()
 }
 
-/// The weight vector of each pair. It is summed about the vectors' centre, because the rounding
+/// The weight vector of each function. It is summed about the vectors' centre, because the rounding
 /// in the coefficients would otherwise be multiplied by the square of any offset.
 pub(super) fn weight_vectors(model: &Model) -> Result<SparseRows> {
     let frame = Frame::new(&[model.vectors.view()], Origin::Centre)?;
-    let (points, ranges) = (vectors_in(model.vectors.view(), &frame)?, model.class_ranges());
-    let of_pair = |(first, second): (usize, usize)| {
-        let of_class = |class: usize, other| {
-            ranges[class].clone().map(move |row| (row as u32, model.coefficients[[row, column(class, other)]]))
-        };
-        let terms: Vec<_> =
-            of_class(first, second).chain(of_class(second, first)).filter(|term| term.1 != 0.0).collect();
+    let points = vectors_in(model.vectors.view(), &frame)?;
+    let of_function = |terms: Vec<(u32, f64)>| {
         let mut weights = combine(&points, &terms);
         let (sum, size) = terms.iter().fold((0.0, 0.0), |(sum, size), term| (sum + term.1, size + term.1.abs()));
         if f64::abs(sum) > BALANCED * size {
@@ -46,7 +41,7 @@ pub(super) fn weight_vectors(model: &Model) -> Result<SparseRows> {
         stored.map(|(column, weight)| (frame.feature(column), weight)).collect::<Vec<_>>()
     };
     let mut vectors = SparseRows::default();
-    let all: Vec<_> = pairs(model.labels.len()).collect::<Vec<_>>().into_par_iter().map(of_pair).collect();
+    let all: Vec<_> = model.machine.terms().into_par_iter().map(of_function).collect();
     all.into_iter().for_each(|entries| vectors.push(entries));
     Ok(vectors)
 }

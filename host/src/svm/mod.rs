@@ -3,26 +3,44 @@
 //! ```
 //! use millrace::data::Rows;
 //! use millrace::device::{Cpu, Kernel};
-//! use millrace::svm::{self, Parameters};
+//! use millrace::svm::{self, Examples, Parameters};
 //!
 //! let points = ndarray::array![[0.0, 0.0], [1.0, 1.0], [0.0, 1.0], [1.0, 0.0]];
-//! let (rows, labels, cpu) = (Rows::Dense64(points.view()), [7, 7, 9, 9], Cpu::new());
+//! let (rows, labels, cpu) = (Rows::Dense64(points.view()), [7.0, 7.0, 9.0, 9.0], Cpu::new());
 //! let parameters = Parameters { cost: 10.0, ..Parameters::new(Kernel::Rbf { gamma: 1.0 }) };
-//! let training = svm::train(&cpu, rows, &labels, &parameters)?;
-//! assert!(training.converged());
-//! assert_eq!(svm::Predictor::new(&training.model)?.labels(&cpu, rows)?, labels);
+//! let training = svm::train(&cpu, Examples::new(rows, &labels), &parameters)?;
+//! assert!(training.gap <= parameters.tolerance);
+//! assert_eq!(svm::Predictor::new(&training.model)?.predict(&cpu, rows)?, labels);
 //! # Ok::<(), millrace::Error>(())
 //! ```
 
+mod calibrate;
+mod decide;
+mod examples;
+mod folds;
+mod forms;
+mod kernels;
 mod linear;
+mod machine;
 mod model;
 mod model_file;
 mod parameters;
+mod precomputed;
 mod predict;
+mod probability;
+mod score;
 mod solver;
+mod stored;
 mod train;
+mod trainer;
+mod validate;
 
-pub use model::Model;
-pub use parameters::Parameters;
+pub use decide::Estimates;
+pub use examples::Examples;
+pub use forms::Summary;
+pub use model::{Model, Notes};
+pub use parameters::{Gram, Kind, Monitor, Parameters};
 pub use predict::Predictor;
-pub use train::{PairSummary, Training, train};
+pub use score::Score;
+pub use train::{Training, train};
+pub use validate::{Validation, cross_validate, validate_costs};

@@ -1,40 +1,46 @@
-//! A trained classifier, in LIBSVM's arrangement.
+//! A trained SVM, with all that it takes to predict.
 
-use std::ops::Range;
-
-use ndarray::Array2;
-
-use crate::data::{Frame, Points, Rows, SparseRows};
-use crate::device::Kernel;
+use super::machine::Machine;
+use super::probability::Calibration;
+use super::{Gram, Kind};
+use crate::data::input::Schema;
+use crate::data::{Frame, Points, Ranges, Rows, SparseRows};
 use crate::{Error, Result};
 
-/// One classifier for each pair of classes, over shared support vectors.
-///
-/// Pairs run (0, 1), (0, 2), … (1, 2), …. A pair's decision value is its weighted sum of kernel
-/// values less its `rho`, and a positive one votes for the pair's first class.
+/// A trained SVM.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    pub(super) kernel: Kernel,
-    pub(super) labels: Vec<i32>,
-    /// Support vectors in each class. They are stored class after class.
-    pub(super) counts: Vec<usize>,
+    pub(super) gram: Gram,
+    pub(super) machine: Machine,
+    /// With a precomputed kernel, each holds only its serial number, as feature 0.
     pub(super) vectors: SparseRows,
-    /// For each support vector, its coefficient against each other class, in their order.
-    pub(super) coefficients: Array2<f64>,
-    pub(super) rho: Vec<f64>,
-    /// Whether the file that this came from had probability terms.
-    pub(super) had_probabilities: bool,
+    /// What is known of the data beyond LIBSVM's fields.
+    pub notes: Notes,
+}
+
+/// What a model keeps of how its training data was read and prepared.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Notes {
+    /// The names of the columns and classes.
+    pub schema: Schema,
+    /// The scaling that the training rows went through. Prediction applies it.
+    pub ranges: Option<Ranges>,
 }
 
 impl Model {
-    /// The kernel function.
-    pub fn kernel(&self) -> Kernel {
-        self.kernel
+    /// The type of SVM.
+    pub fn kind(&self) -> Kind {
+        self.machine.kind
     }
 
-    /// The classes' labels, in the model's order.
+    /// The kernel.
+    pub fn gram(&self) -> Gram {
+        self.gram
+    }
+
+    /// A classifier's labels, in the model's order. The other types have none.
     pub fn labels(&self) -> &[i32] {
-        &self.labels
+        &self.machine.labels
     }
 
     /// The support vectors, class after class.
@@ -42,30 +48,18 @@ impl Model {
         &self.vectors
     }
 
-    /// Whether the model's file had terms for probability estimates, which are not used.
-    pub fn had_probabilities(&self) -> bool {
-        self.had_probabilities
+    /// Whether the model has the terms for probability estimates.
+    pub fn has_probabilities(&self) -> bool {
+        self.machine.calibration.is_some()
     }
 
-    /// Where each class's support vectors lie.
-    pub(super) fn class_ranges(&self) -> Vec<Range<usize>> {
-        let (mut start, mut ranges) = (0, Vec::new());
-        for count in &self.counts {
-            ranges.push(start..start + count);
-            start += count;
+    /// For regression with probability terms, the scale of the Laplace distribution of its errors.
+    pub fn error_scale(&self) -> Option<f64> {
+        match self.machine.calibration {
+            Some(Calibration::Laplace(scale)) => Some(scale),
+            _ => None,
         }
-        ranges
     }
-}
-
-/// The pairs among `classes` classes, in the model's order.
-pub(super) fn pairs(classes: usize) -> impl Iterator<Item = (usize, usize)> {
-    (0..classes).flat_map(move |first| (first + 1..classes).map(move |second| (first, second)))
-}
-
-/// The column that holds the coefficients of `class`'s vectors against `other`.
-pub(super) fn column(class: usize, other: usize) -> usize {
-    other - usize::from(other > class)
 }
 
 /// A model's vectors in a frame. An error about one must not pass for one about the user's rows.

@@ -1,50 +1,148 @@
 //! The settings of a training run.
 
+use std::ops::ControlFlow;
+use std::sync::Arc;
+
 use crate::device::Kernel;
 use crate::{Error, Result};
 
-/// How to train a C-SVC.
+/// The type of SVM.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    /// Classification with a cost on each error.
+    CSvc,
+    /// Classification with a bound `nu` on the share of errors.
+    NuSvc,
+    /// The boundary round all but a share `nu` of the rows. Targets are not used.
+    OneClass,
+    /// Regression that ignores errors up to `tube`.
+    EpsilonSvr,
+    /// Regression whose tube leaves a share `nu` of the rows outside.
+    NuSvr,
+}
+
+impl Kind {
+    /// Every type, in the order of LIBSVM's `-s`.
+    pub const ALL: [Self; 5] = [Self::CSvc, Self::NuSvc, Self::OneClass, Self::EpsilonSvr, Self::NuSvr];
+
+    /// Whether targets are class labels.
+    pub fn classifies(self) -> bool {
+        matches!(self, Self::CSvc | Self::NuSvc)
+    }
+
+    /// Whether targets are real values.
+    pub fn regresses(self) -> bool {
+        matches!(self, Self::EpsilonSvr | Self::NuSvr)
+    }
+}
+
+/// Where kernel values come from.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Gram {
+    /// A function of two rows.
+    Kernel(Kernel),
+    /// The rows themselves: feature `s` of a row is its kernel value with the training row whose
+    /// serial number is `s`. That number is a training row's feature 0 or, in an array, its
+    /// position from 1.
+    Precomputed,
+}
+
+impl From<Kernel> for Gram {
+    fn from(kernel: Kernel) -> Self {
+        Self::Kernel(kernel)
+    }
+}
+
+/// Hears the gap that is left in some sub-problem after each round, on any thread. Once it breaks,
+/// that sub-problem ends where it stands.
+#[derive(Clone)]
+pub struct Monitor(pub Arc<dyn Fn(f64) -> ControlFlow<()> + Send + Sync>);
+
+impl std::fmt::Debug for Monitor {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str("Monitor")
+    }
+}
+
+/// How to train. A type of SVM ignores the settings that it has no use for.
 #[derive(Clone, Debug)]
 pub struct Parameters {
-    /// The kernel function.
-    pub kernel: Kernel,
-    /// C, the cost of a row on the wrong side of its margin.
+    /// The type of SVM.
+    pub kind: Kind,
+    /// The kernel.
+    pub gram: Gram,
+    /// C, the cost of a row on the wrong side of its margin or outside the tube.
     pub cost: f64,
-    /// Labels and factors on their cost. Factors for one label multiply.
-    pub weights: Vec<(i32, f64)>,
+    /// ν: at most this share of the rows are errors, and at least this share support vectors.
+    pub nu: f64,
+    /// ε, half the width of the tube in ε-SVR.
+    pub tube: f64,
+    /// Labels and factors on their cost in C-SVC. Factors for one label multiply.
+    pub class_weights: Vec<(i32, f64)>,
+    /// Whether to fit the terms for probability estimates.
+    pub probability: bool,
+    /// The seed of the folds. 1 draws the ones that LIBSVM draws on Linux.
+    pub seed: u32,
     /// The largest violation of the optimum that may remain.
     pub tolerance: f64,
     /// Whether rows that seem settled are left out until the end.
     pub shrinking: bool,
     /// The most memory for kernel values. It is taken only as needed.
     pub cache_bytes: usize,
+    /// Watches the solver, and may stop it.
+    pub monitor: Option<Monitor>,
 }
 
 impl Parameters {
-    /// LIBSVM's defaults, with a larger cache.
-    pub fn new(kernel: Kernel) -> Self {
-        Self { kernel, cost: 1.0, weights: Vec::new(), tolerance: 1e-3, shrinking: true, cache_bytes: 2048 << 20 }
+    /// A C-SVC with LIBSVM's defaults, and a larger cache.
+    pub fn new(gram: impl Into<Gram>) -> Self {
+        Self {
+            kind: Kind::CSvc,
+            gram: gram.into(),
+            cost: 1.0,
+            nu: 0.5,
+            tube: 0.1,
+            class_weights: Vec::new(),
+            probability: false,
+            seed: 1,
+            tolerance: 1e-3,
+            shrinking: true,
+            cache_bytes: 2048 << 20,
+            monitor: None,
+        }
     }
 
     /// The cost for rows with this label.
     pub(super) fn cost_of(&self, label: i32) -> f64 {
-        self.weights.iter().filter(|weight| weight.0 == label).fold(self.cost, |cost, weight| cost * weight.1)
+        self.class_weights.iter().filter(|weight| weight.0 == label).fold(self.cost, |cost, weight| cost * weight.1)
     }
 
     pub(super) fn check(&self) -> Result<()> {
-        positive("the cost", self.cost)?;
-        positive("the tolerance", self.tolerance)?;
-        for &(label, weight) in &self.weights {
-            positive(&format!("the weight of class {label}"), weight)?;
-            positive(&format!("the cost of class {label}"), self.cost_of(label))?;
+        require_factor("the cost", self.cost)?;
+        require_factor("the tolerance", self.tolerance)?;
+        for &(label, weight) in &self.class_weights {
+            require_factor(&format!("the weight of class {label}"), weight)?;
+            require_factor(&format!("the cost of class {label}"), self.cost_of(label))?;
         }
-        self.kernel.check()
+        if !(self.nu > 0.0 && self.nu <= 1.0) {
+            return Err(Error::Invalid(format!("nu must be above 0 and at most 1, not {}", self.nu)));
+        }
+        if !(0.0..=LARGEST_NUMBER).contains(&self.tube) {
+            return Err(Error::Invalid(format!("the tube must be from 0 to {LARGEST_NUMBER:e}, not {:e}", self.tube)));
+        }
+        match self.gram {
+            Gram::Kernel(kernel) => kernel.check(),
+            Gram::Precomputed => Ok(()),
+        }
     }
 }
 
-fn positive(name: &str, value: f64) -> Result<()> {
-    match value > 0.0 && value.is_finite() {
+/// The largest cost, weight or target: the solver multiplies them.
+pub(super) const LARGEST_NUMBER: f64 = 1e100;
+
+fn require_factor(name: &str, value: f64) -> Result<()> {
+    match value > 0.0 && value <= LARGEST_NUMBER {
         true => Ok(()),
-        false => Err(Error::Invalid(format!("{name} must be a positive number, not {value}"))),
+        false => Err(Error::Invalid(format!("{name} must be above 0 and at most {LARGEST_NUMBER:e}, not {value:e}"))),
     }
 }

@@ -3,34 +3,40 @@
 use fastrand::Rng;
 use millrace::data::Rows;
 use millrace::device::{Cpu, Device, Kernel, Reference};
-use millrace::svm::{self, Model, Parameters, Predictor};
+use millrace::svm::{self, Examples, Gram, Model, Parameters, Predictor};
 use ndarray::Array2;
 
 use crate::literal::{self, Saved};
 use crate::workbench::Workbench;
 
+fn targets(labels: &[i32]) -> Vec<f64> {
+    labels.iter().map(|&label| label.into()).collect()
+}
+
 /// Trains, and checks the saved model's optimality and the predictions made from it.
 fn check(device: &dyn Device, data: &Array2<f64>, labels: &[i32], parameters: &Parameters) -> Model {
-    let training = svm::train(device, Rows::Dense64(data.view()), labels, parameters).unwrap();
-    assert!(training.converged(), "{parameters:?}");
+    let Gram::Kernel(kernel) = parameters.gram else { panic!("only computed kernels can be judged") };
+    let training = svm::train(device, Examples::new(Rows::Dense64(data.view()), &targets(labels)), parameters).unwrap();
+    assert!(training.gap <= parameters.tolerance, "{parameters:?}");
     let bench = Workbench::new();
     training.model.save(&bench.path("model")).unwrap();
     let model = Model::load(&bench.path("model")).unwrap();
     assert_eq!(model, training.model);
 
     let saved = Saved::parse(&bench.read("model"), data.ncols());
-    let weight =
-        |label| parameters.weights.iter().filter(|weight| weight.0 == label).map(|weight| weight.1).product::<f64>();
-    let violation = saved.violation(parameters.kernel, data, labels, |label| parameters.cost * weight(label));
+    let weight = |label| {
+        parameters.class_weights.iter().filter(|weight| weight.0 == label).map(|weight| weight.1).product::<f64>()
+    };
+    let violation = saved.violation(kernel, data, labels, |label| parameters.cost * weight(label));
     assert!(violation <= parameters.tolerance + 1e-8, "{violation} with {parameters:?} on {:?}", data.dim());
 
     let (predictor, rows) = (Predictor::new(&model).unwrap(), Rows::Dense64(data.view()));
     let (values, predicted) =
-        (predictor.decision_values(device, rows).unwrap(), predictor.labels(device, rows).unwrap());
+        (predictor.estimate(device, rows, false).unwrap().decisions, predictor.predict(device, rows).unwrap());
     for ((row, values), label) in data.rows().into_iter().zip(values.rows()).zip(predicted) {
-        let expected = saved.decisions(parameters.kernel, row);
+        let expected = saved.decisions(kernel, row);
         assert!(values.iter().zip(&expected).all(|(found, expected)| (found - expected).abs() < 1e-7));
-        assert_eq!(label, saved.label(&values.to_vec()));
+        assert_eq!(label, f64::from(saved.label(&values.to_vec())));
     }
     model
 }
@@ -47,7 +53,7 @@ fn random_problems_end_at_the_optimum() {
         let labels = literal::labels(&mut rng, &data, classes);
         let parameters = Parameters {
             cost: [0.01, 1.0, 20.0][rng.usize(..3)],
-            weights: vec![(1, 3.0), (0, 0.5), (1, 2.0)][..rng.usize(..4)].to_vec(),
+            class_weights: vec![(1, 3.0), (0, 0.5), (1, 2.0)][..rng.usize(..4)].to_vec(),
             tolerance: [1e-3, 1e-3, 1e-7][rng.usize(..3)],
             shrinking: rng.usize(..4) > 0,
             ..Parameters::new(literal::kernels(width as f64 * density)[case / 12])
@@ -109,7 +115,11 @@ fn the_model_does_not_depend_on_the_threads() {
             Parameters { cache_bytes: 4 << 20, ..Parameters::new(literal::kernels(shape.1 as f64 * density)[2]) };
         let on = |threads| {
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| svm::train(&Cpu::new(), Rows::Dense64(data.view()), &labels, &parameters).unwrap().model)
+            pool.install(|| {
+                svm::train(&Cpu::new(), Examples::new(Rows::Dense64(data.view()), &targets(&labels)), &parameters)
+                    .unwrap()
+                    .model
+            })
         };
         assert!(on(1) == on(5));
     }
@@ -120,6 +130,6 @@ fn rows_next_to_the_boundary_get_the_binary64_label() {
     let data = ndarray::array![[0.1, 0.3], [0.7, 0.9]];
     let model = check(&Cpu::new(), &data, &[1, -1], &Parameters::new(Kernel::Rbf { gamma: 1.0 }));
     let near = Array2::from_shape_fn((200, 2), |(row, column)| [0.4, 0.6][column] + (row as f64 - 99.5) * 1e-11);
-    let labels = Predictor::new(&model).unwrap().labels(&Cpu::new(), Rows::Dense64(near.view())).unwrap();
-    assert_eq!(labels, [[1; 100], [-1; 100]].concat());
+    let labels = Predictor::new(&model).unwrap().predict(&Cpu::new(), Rows::Dense64(near.view())).unwrap();
+    assert_eq!(labels, [[1.0; 100], [-1.0; 100]].concat());
 }

@@ -13,6 +13,7 @@ use millrace::Result;
 use millrace::data::Rows;
 use millrace::data::input::Labels;
 use millrace::device::{Choice, Cpu, Device, Reference};
+use millrace::svm::Examples;
 use millrace_hdl::command::DEPTH;
 use ndarray::Array2;
 
@@ -56,7 +57,7 @@ impl Bench {
             let rows = Rows::Dense64(points.view());
             let mut jobs: Vec<(Kind, Box<dyn Job>)> = vec![
                 (Kind::Block, Box::new(block::Block(rows, 1e-12))),
-                (Kind::Svm, Box::new(svm::Svm { rows, labels })),
+                (Kind::Svm, Box::new(svm::Svm(Examples::new(rows, &labels)))),
                 (Kind::Mi, Box::new(mi::Mi(series.iter().map(Vec::as_slice).collect()))),
             ];
             jobs.retain(|job| wanted(job.0));
@@ -71,13 +72,7 @@ impl Bench {
         let data = run.read(|| self.input.read(path, Labels::Classes, wanted(Kind::Svm)))?;
         let rows = data.rows();
         let block = wanted(Kind::Block).then_some(block::Block(rows, 1e-4));
-        let svm = data
-            .labels()
-            .filter(|_| wanted(Kind::Svm))
-            .map(super::svm::classes)
-            .transpose()
-            .map_err(|error| data.locate(error))?
-            .map(|labels| svm::Svm { rows, labels });
+        let svm = data.labels().filter(|_| wanted(Kind::Svm)).map(|labels| svm::Svm(Examples::new(rows, labels)));
         let jobs: Vec<&dyn Job> = block.iter().map(|job| job as _).chain(svm.iter().map(|job| job as _)).collect();
         compare(run, &jobs).map_err(|error| data.locate(error))
     }
@@ -88,9 +83,9 @@ fn is_table(path: &Path) -> bool {
 }
 
 /// Two overlapping classes, in rows wide enough to keep the lanes busier than the link.
-fn seeded_rows(random: &mut fastrand::Rng) -> (Array2<f64>, Vec<i32>) {
-    let labels: Vec<i32> = (0..168).map(|row| [1, -1][row % 2]).collect();
-    let value = |(row, _): (usize, usize)| 2.0 * random.f64() - 1.0 + 0.06 * f64::from(labels[row]);
+fn seeded_rows(random: &mut fastrand::Rng) -> (Array2<f64>, Vec<f64>) {
+    let labels: Vec<f64> = (0..168).map(|row| [1.0, -1.0][row % 2]).collect();
+    let value = |(row, _): (usize, usize)| 2.0 * random.f64() - 1.0 + 0.06 * labels[row];
     (Array2::from_shape_fn((labels.len(), 128), value), labels)
 }
 

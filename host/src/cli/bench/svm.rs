@@ -2,9 +2,8 @@
 
 use std::collections::HashSet;
 
-use millrace::data::Rows;
 use millrace::device::Device;
-use millrace::svm::{self, Parameters, Predictor};
+use millrace::svm::{self, Examples, Parameters, Predictor, Score};
 use millrace::{Error, Result};
 
 use super::block::{self, default_kernel};
@@ -13,10 +12,7 @@ use super::measure::{Answer, Job};
 /// However few its rows, a pair of classes has a card clear its queries and wait for the link.
 const WORK_PER_PAIR: f64 = 2e4;
 
-pub struct Svm<'a> {
-    pub rows: Rows<'a>,
-    pub labels: Vec<i32>,
-}
+pub struct Svm<'a>(pub Examples<'a>);
 
 impl Job for Svm<'_> {
     fn name(&self) -> &'static str {
@@ -24,26 +20,28 @@ impl Job for Svm<'_> {
     }
 
     fn describe(&self, _: usize) -> String {
-        format!("C-SVC trained on {} rows; value is its objective, accuracy is on those rows, in %", self.rows.len())
+        format!("C-SVC trained on {} rows; value is its objective, accuracy is on those rows, in %", self.0.rows.len())
     }
 
     /// At worst every row is a support vector, and is a query once in training and once after it.
     fn work(&self, batch: usize) -> f64 {
-        let classes = self.labels.iter().collect::<HashSet<_>>().len();
-        2.0 * block::work(self.rows, self.rows.len().max(batch)) + WORK_PER_PAIR * (classes * (classes - 1) / 2) as f64
+        let classes = self.0.targets.iter().map(|label| label.to_bits()).collect::<HashSet<_>>().len();
+        2.0 * block::work(self.0.rows, self.0.rows.len().max(batch))
+            + WORK_PER_PAIR * (classes * (classes - 1) / 2) as f64
     }
 
     fn run(&self, device: &dyn Device, _: usize) -> Result<Answer> {
-        let training = svm::train(device, self.rows, &self.labels, &Parameters::new(default_kernel(self.rows)))?;
-        if !training.converged() {
-            let cause = format!("the solver stopped with a gap of {:.3e}", training.gap());
+        let parameters = Parameters::new(default_kernel(self.0.rows));
+        let training = svm::train(device, self.0, &parameters)?;
+        if training.gap > parameters.tolerance {
+            let cause = format!("the solver stopped with a gap of {:.3e}", training.gap);
             return Err(Error::Device { device: device.name(), cause });
         }
-        let predicted = Predictor::new(&training.model)?.labels(device, self.rows)?;
-        let right = predicted.iter().zip(&self.labels).filter(|(predicted, label)| predicted == label).count();
+        let mut score = Score::default();
+        score.add(&Predictor::new(&training.model)?.predict(device, self.0.rows)?, self.0.targets);
         Ok(Answer {
-            numbers: training.pairs.iter().map(|pair| pair.objective).collect(),
-            accuracy: Some(100.0 * right as f64 / self.labels.len() as f64),
+            numbers: training.summaries.iter().map(|pair| pair.objective).collect(),
+            accuracy: Some(score.accuracy()),
         })
     }
 

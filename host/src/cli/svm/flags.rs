@@ -1,87 +1,122 @@
-//! LIBSVM's training flags.
+//! LIBSVM's training flags, which `train` and `grid` share.
 
-use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{ArgAction, Args, value_parser};
+use millrace::data::input::Schema;
+use millrace::data::table::quoted;
 use millrace::device::Kernel;
-use millrace::svm::Parameters;
+use millrace::svm::{Gram, Kind, Parameters};
+use millrace::{Error, Result};
+
+use crate::cli::input::InputFlags;
 
 #[derive(Args)]
 pub struct TrainingFlags {
-    /// Type of SVM: 0 C-SVC
-    #[arg(short = 's', value_name = "TYPE", default_value = "0", value_parser = ["0"], hide_possible_values = true)]
-    _kind: String,
-    /// Kernel: 0 linear, 1 polynomial, 2 RBF, 3 sigmoid
-    #[arg(short = 't', value_name = "KERNEL", default_value_t = 2, value_parser = value_parser!(u8).range(0..=3))]
+    /// Type: 0 C-SVC, 1 nu-SVC, 2 one-class, 3 epsilon-SVR, 4 nu-SVR
+    #[arg(short = 's', value_name = "TYPE", default_value_t = 0, value_parser = value_parser!(u8).range(0..=4))]
+    kind: u8,
+    /// Kernel: 0 linear, 1 polynomial, 2 RBF, 3 sigmoid, 4 precomputed
+    #[arg(short = 't', value_name = "KERNEL", default_value_t = 2, value_parser = value_parser!(u8).range(0..=4))]
     kernel: u8,
     /// Degree of the polynomial kernel
     #[arg(short = 'd', value_name = "DEGREE", default_value_t = 3)]
     degree: u32,
-    /// Gamma; 0 means 1 / the largest feature index
-    #[arg(short = 'g', value_name = "GAMMA", default_value_t = 0.0, value_parser = not_negative)]
-    gamma: f64,
+    /// Gamma [default, and for 0: 1 / the largest feature index]
+    #[arg(short = 'g', value_name = "GAMMA", value_parser = not_negative)]
+    pub gamma: Option<f64>,
     /// Constant term of the polynomial and sigmoid kernels
     #[arg(short = 'r', value_name = "COEF0", default_value_t = 0.0, value_parser = finite, allow_hyphen_values = true)]
     coef0: f64,
-    /// C, the cost of a row on the wrong side of its margin
-    #[arg(short = 'c', value_name = "COST", default_value_t = 1.0, value_parser = positive)]
-    cost: f64,
-    /// Multiply the cost of one class; also spelled -w<LABEL> WEIGHT
+    /// C, the cost of an error, in C-SVC and regression [default: 1]
+    #[arg(short = 'c', value_name = "COST", value_parser = positive)]
+    pub cost: Option<f64>,
+    /// Nu, the bound on the share of errors, in nu-SVC, one-class and nu-SVR
+    #[arg(short = 'n', value_name = "NU", default_value_t = 0.5, value_parser = share)]
+    nu: f64,
+    /// Errors up to this size are free in epsilon-SVR
+    #[arg(short = 'p', value_name = "EPSILON", default_value_t = 0.1, value_parser = not_negative)]
+    tube: f64,
+    /// Multiply the cost of one class in C-SVC; also spelled -w<LABEL> WEIGHT
     #[arg(short = 'w', value_name = "LABEL=WEIGHT", value_parser = weight, allow_hyphen_values = true)]
-    weights: Vec<(i32, f64)>,
+    class_weights: Vec<(String, f64)>,
+    /// A file with a weight for each row, one on each line
+    #[arg(short = 'W', value_name = "FILE")]
+    pub row_weights: Option<PathBuf>,
+    /// Fit the terms for probability estimates: 0 no, 1 yes
+    #[arg(short = 'b', value_name = "0|1", default_value_t = 0, value_parser = value_parser!(u8).range(0..=1))]
+    probability: u8,
+    /// Cross-validate in this many folds
+    #[arg(short = 'v', value_name = "FOLDS", value_parser = value_parser!(u32).range(2..))]
+    pub folds: Option<u32>,
     /// Megabytes for kernel values [default: 2048]
     #[arg(short = 'm', value_name = "MB", value_parser = positive)]
     cache: Option<f64>,
     /// Tolerance of the stopping rule
-    #[arg(short = 'e', value_name = "EPSILON", default_value_t = 0.001, value_parser = positive)]
+    #[arg(short = 'e', value_name = "TOLERANCE", default_value_t = 0.001, value_parser = positive)]
     tolerance: f64,
     /// Shrinking: 0 off, 1 on
     #[arg(short = 'h', value_name = "0|1", default_value_t = 1, value_parser = value_parser!(u8).range(0..=1))]
     shrinking: u8,
+    /// Print no summaries and no progress
+    #[arg(short = 'q')]
+    pub quiet: bool,
+    /// Scale each feature to [-1, 1]; the model keeps the ranges, and predict applies them
+    #[arg(long)]
+    pub scale: bool,
+    /// Stop solving after this many seconds, and fail unless the optimum was reached
+    #[arg(long, value_name = "SECONDS", value_parser = seconds)]
+    pub time_limit: Option<Duration>,
+    #[command(flatten)]
+    pub input: InputFlags,
     /// Print help
     #[arg(long, action = ArgAction::Help)]
     help: Option<bool>,
 }
 
 impl TrainingFlags {
-    /// The parameters for data whose largest feature index is `last_feature`.
-    pub fn parameters(&self, last_feature: usize) -> Parameters {
-        let gamma = if self.gamma == 0.0 && last_feature > 0 { 1.0 / last_feature as f64 } else { self.gamma };
-        let defaults = Parameters::new(match self.kernel {
-            0 => Kernel::Linear,
-            1 => Kernel::Polynomial { degree: self.degree, gamma, coef0: self.coef0 },
-            2 => Kernel::Rbf { gamma },
-            _ => Kernel::Sigmoid { gamma, coef0: self.coef0 },
-        });
-        Parameters {
-            cost: self.cost,
-            weights: self.weights.clone(),
+    pub fn kind(&self) -> Kind {
+        Kind::ALL[usize::from(self.kind)]
+    }
+
+    /// The kernel, if gamma is this.
+    pub fn gram(&self, gamma: f64) -> Gram {
+        match self.kernel {
+            0 => Kernel::Linear.into(),
+            1 => Kernel::Polynomial { degree: self.degree, gamma, coef0: self.coef0 }.into(),
+            2 => Kernel::Rbf { gamma }.into(),
+            3 => Kernel::Sigmoid { gamma, coef0: self.coef0 }.into(),
+            _ => Gram::Precomputed,
+        }
+    }
+
+    /// The parameters for data with this largest feature index and these names.
+    pub fn parameters(&self, last_feature: usize, schema: &Schema) -> Result<Parameters> {
+        let default_gamma = if last_feature > 0 { 1.0 / last_feature as f64 } else { 0.0 };
+        let defaults = Parameters::new(self.gram(self.gamma.filter(|&gamma| gamma > 0.0).unwrap_or(default_gamma)));
+        let class_weight = |(class, weight): &(String, f64)| {
+            let label = if schema.classes.is_some() { schema.class_label(class) } else { class.parse().ok() };
+            let label = label.filter(|&label| label == f64::from(label as i32));
+            Ok((
+                label.ok_or_else(|| Error::Invalid(format!("-w: {} is not a class of this data", quoted(class))))?
+                    as i32,
+                *weight,
+            ))
+        };
+        Ok(Parameters {
+            kind: self.kind(),
+            cost: self.cost.unwrap_or(defaults.cost),
+            nu: self.nu,
+            tube: self.tube,
+            class_weights: self.class_weights.iter().map(class_weight).collect::<Result<_>>()?,
+            probability: self.probability == 1,
             tolerance: self.tolerance,
             shrinking: self.shrinking == 1,
             cache_bytes: self.cache.map_or(defaults.cache_bytes, |megabytes| (megabytes * f64::from(1 << 20)) as usize),
             ..defaults
-        }
+        })
     }
-}
-
-/// Rewrites LIBSVM's `-w<LABEL> WEIGHT`, a flag with a value in its name, as `-w LABEL=WEIGHT`.
-pub fn join_weights(arguments: impl IntoIterator<Item = OsString>) -> Vec<OsString> {
-    let (mut arguments, mut joined) = (arguments.into_iter(), Vec::new());
-    while let Some(argument) = arguments.next() {
-        let label =
-            argument.to_str().and_then(|text| text.strip_prefix("-w")).filter(|label| label.parse::<f64>().is_ok());
-        if let Some(label) = label {
-            let mut value = OsString::from(format!("{label}="));
-            value.extend(arguments.next());
-            joined.extend(["-w".into(), value]);
-        } else if argument == "--" {
-            joined.push(argument);
-            joined.extend(arguments.by_ref());
-        } else {
-            joined.push(argument);
-        }
-    }
-    joined
 }
 
 fn number(text: &str, allowed: impl Fn(f64) -> bool, wanted: &str) -> Result<f64, String> {
@@ -89,7 +124,7 @@ fn number(text: &str, allowed: impl Fn(f64) -> bool, wanted: &str) -> Result<f64
     value.ok_or_else(|| format!("expected {wanted}, written like 0.25 or 1e-3"))
 }
 
-fn finite(text: &str) -> Result<f64, String> {
+pub fn finite(text: &str) -> Result<f64, String> {
     number(text, |_| true, "a number")
 }
 
@@ -97,11 +132,19 @@ fn positive(text: &str) -> Result<f64, String> {
     number(text, |value| value > 0.0, "a number above 0")
 }
 
-fn not_negative(text: &str) -> Result<f64, String> {
+pub fn not_negative(text: &str) -> Result<f64, String> {
     number(text, |value| value >= 0.0, "a number from 0 up")
 }
 
-fn weight(text: &str) -> Result<(i32, f64), String> {
-    let (label, weight) = text.split_once('=').ok_or("expected a class and its weight, as in -w1 2.5")?;
-    Ok((label.parse().map_err(|_| "the class must be a whole number")?, positive(weight)?))
+fn share(text: &str) -> Result<f64, String> {
+    number(text, |value| value > 0.0 && value <= 1.0, "a number above 0 and at most 1")
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    Duration::try_from_secs_f64(positive(text)?).map_err(|error| error.to_string())
+}
+
+fn weight(text: &str) -> Result<(String, f64), String> {
+    let (class, weight) = text.rsplit_once('=').ok_or("expected a class and its weight, as in -w1 2.5")?;
+    Ok((class.into(), positive(weight)?))
 }

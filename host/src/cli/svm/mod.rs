@@ -1,26 +1,39 @@
 //! `millrace svm`: the commands that take LIBSVM's flags and print its lines.
 
+mod arguments;
+mod confusion;
 mod flags;
+mod grid;
+mod job;
 mod predict;
 mod scale;
+mod predictions;
+mod progress;
 mod train;
+
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use millrace::Result;
 
-pub use flags::join_weights;
-pub use train::classes;
+pub use arguments::rewrite;
 
 use super::Run;
 
+/// What LIBSVM says of a regression model with probability terms, up to the number.
+const LAPLACE_NOTICE: &str = "Prob. model for test data: target value = predicted value + z,\n\
+                              z: Laplace distribution e^(-|z|/sigma)/(2sigma),sigma=";
+
 #[derive(Subcommand)]
 pub enum Svm {
-    /// Train a classifier
+    /// Train or cross-validate a model, as svm-train does
     Train(train::Train),
-    /// Predict labels with a model
+    /// Predict with a model, as svm-predict does
     Predict(predict::Predict),
     /// Scale each feature to common limits
     Scale(scale::Scale),
+    /// Search for the best C and gamma, as grid.py does
+    Grid(grid::Grid),
 }
 
 impl Svm {
@@ -29,6 +42,15 @@ impl Svm {
             Self::Train(train) => train.run(run),
             Self::Predict(predict) => predict.run(run),
             Self::Scale(scale) => scale.run(run),
+            Self::Grid(grid) => grid.run(run),
         }
     }
+}
+
+/// The default name of an output: the data's file name and `suffix`, in the current folder.
+fn named_after(data: &Path, suffix: &str) -> PathBuf {
+    let mut name =
+        if data == Path::new("-") { "stdin".into() } else { data.file_name().unwrap_or_default().to_owned() };
+    name.extend([".", suffix].map(std::ffi::OsStr::new));
+    name.into()
 }

@@ -1,55 +1,125 @@
-//! `millrace svm predict`.
+//! `millrace svm predict`, which works through its input a batch at a time.
 
+use std::io::{self, Seek, Write};
 use std::path::PathBuf;
 
-use clap::Args;
+use clap::{Args, value_parser};
 use gpoint::GPoint;
-use millrace::Result;
-use millrace::data::{input, output};
-use millrace::svm::{Model, Predictor};
+use millrace::data::output;
+use millrace::svm::{Estimates, Model, Predictor, Score};
+use millrace::{Error, Result};
+use ndarray::Array2;
 
+use super::LAPLACE_NOTICE;
+use super::confusion::Confusion;
+use super::job::label_kind;
+use super::predictions::PredictionWriter;
 use crate::cli::Run;
+use crate::cli::format::Format;
+use crate::cli::input::InputFlags;
+
+/// Predictions wait in memory up to this size, and beyond it in a file without a name, so that an
+/// interrupted run leaves nothing behind.
+const WAITING_BYTES: usize = 1 << 24;
 
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Predict {
-    /// Probability estimates: 0 off
-    #[arg(short = 'b', value_name = "0", default_value = "0", value_parser = ["0"], hide_possible_values = true)]
-    _probabilities: String,
-    /// Print nothing but errors and warnings
+    /// Write probability estimates too: 0 no, 1 yes
+    #[arg(short = 'b', value_name = "0|1", default_value_t = 0, value_parser = value_parser!(u8).range(0..=1))]
+    probability: u8,
+    /// Print no summary
     #[arg(short = 'q')]
     quiet: bool,
-    /// Rows to predict, in LIBSVM's format
+    /// End each line with the decision value of each pair of classes, or the model's only one
+    #[arg(long)]
+    decision_values: bool,
+    /// Print each class's precision, recall and F1, with the confusion matrix
+    #[arg(long)]
+    per_class: bool,
+    #[command(flatten)]
+    input: InputFlags,
+    /// Rows to predict: LIBSVM text, a table or an .npy array
     data: PathBuf,
     /// The model
     model: PathBuf,
-    /// Where the labels go, one a line
+    /// Where the predictions go, one on each line; with a header and commas if it ends in .csv
     out: PathBuf,
 }
 
 impl Predict {
     pub fn run(self, run: &mut Run) -> Result<()> {
-        super::keep_inputs(&self.out, &[&self.data, &self.model])?;
-        let (model, data) =
-            run.read(|| Ok((Model::load(&self.model)?, input::read(&self.data, &Default::default())?)))?;
-        let labels = run
-            .compute(|device| Predictor::new(&model)?.labels(device, data.rows()))
-            .map_err(|error| data.locate(error))?;
-        run.write(|| output::write(&self.out, |out| labels.iter().try_for_each(|label| writeln!(out, "{label}"))))?;
-        if self.quiet {
-            return Ok(());
+        let inputs: Vec<_> =
+            [Some(&*self.data), Some(&*self.model), self.input.labels.as_deref()].into_iter().flatten().collect();
+        run.claim(&inputs, &[&self.out])?;
+        let model = run.read(|| Model::load(&self.model))?;
+        let probabilities = self.probability == 1;
+        if probabilities && !model.has_probabilities() {
+            return Err(Error::input(
+                &self.model,
+                None,
+                "the model does not support probability estimates: train it with -b 1",
+            ));
+        } else if self.per_class && model.kind().regresses() {
+            return Err(Error::input(&self.model, None, "a regression model has no classes for --per-class"));
         }
-        let right = labels
-            .iter()
-            .zip(data.labels().unwrap_or_default())
-            .filter(|(predicted, given)| f64::from(**predicted) == **given)
-            .count();
-        run.print(|out| {
-            if model.had_probabilities() {
-                writeln!(out, "Model supports probability estimates, but disabled in prediction.")?;
+        let predictor = run.compute(|_| Predictor::new(&model))?;
+        let mut batches = run.read(|| self.input.batches(&self.data, label_kind(model.kind()), &model.notes.schema))?;
+        let waiting = tempfile::spooled_tempfile(WAITING_BYTES);
+        let mut writer = PredictionWriter::start(waiting, &self.out, &model, probabilities, self.decision_values)?;
+        let (mut score, mut confusion) = (Score::default(), Confusion::default());
+
+        while let Some(batch) = run.read(|| batches.next().transpose())? {
+            let estimates = run.compute(|device| match probabilities || self.decision_values {
+                true => predictor.estimate(device, batch.rows(), probabilities),
+                false => predictor.predict(device, batch.rows()).map(without_details),
+            });
+            let estimates = estimates.map_err(|error| batch.locate(error))?;
+            match batch.labels() {
+                Some(labels) => score.add(&estimates.predictions, labels),
+                None if self.per_class => {
+                    return Err(Error::input(&self.data, None, "--per-class needs the rows' labels"));
+                }
+                None => {}
             }
-            let percent = GPoint(right as f64 / labels.len() as f64 * 100.0);
-            writeln!(out, "Accuracy = {percent}% ({right}/{}) (classification)", labels.len())
+            if let (true, Some(labels)) = (self.per_class, batch.labels()) {
+                confusion.add(labels, &estimates.predictions, batch.schema()).map_err(|error| batch.locate(error))?;
+            }
+            run.write(|| writer.write(&estimates))?;
+        }
+        run.write(|| {
+            let mut waiting = writer.finish()?;
+            output::write(&self.out, |out| waiting.rewind().and_then(|()| io::copy(&mut waiting, out)).map(drop))
+        })?;
+
+        let format = run.options.format;
+        run.print(|out| {
+            // Rows meant for a program have standard output to themselves.
+            if !self.quiet && (!self.per_class || format == Format::Table) {
+                summarise(out, &model, probabilities, score)?;
+            }
+            if self.per_class { confusion.write(out, format) } else { Ok(()) }
         })
+    }
+}
+
+fn without_details(predictions: Vec<f64>) -> Estimates {
+    let none = Array2::zeros((predictions.len(), 0));
+    Estimates { predictions, decisions: none.clone(), probabilities: none }
+}
+
+fn summarise(out: &mut dyn Write, model: &Model, probabilities: bool, score: Score) -> io::Result<()> {
+    if model.has_probabilities() && !probabilities {
+        writeln!(out, "Model supports probability estimates, but disabled in prediction.")?;
+    } else if let Some(scale) = model.error_scale() {
+        writeln!(out, "{LAPLACE_NOTICE}{}", GPoint(scale))?;
+    }
+    if score.rows == 0 {
+        Ok(())
+    } else if model.kind().regresses() {
+        writeln!(out, "Mean squared error = {} (regression)", GPoint(score.mean_squared_error()))?;
+        writeln!(out, "Squared correlation coefficient = {} (regression)", GPoint(score.squared_correlation()))
+    } else {
+        writeln!(out, "Accuracy = {}% ({}/{}) (classification)", GPoint(score.accuracy()), score.right, score.rows)
     }
 }

@@ -4,25 +4,21 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Args;
-use millrace::data::input::Labels;
+use gpoint::GPoint;
+use millrace::Result;
 use millrace::svm::{self, Training};
-use millrace::{Error, Result};
 
 use super::flags::TrainingFlags;
+use super::job::Job;
+use super::{LAPLACE_NOTICE, named_after};
 use crate::cli::Run;
-use crate::cli::input::InputFlags;
 
 #[derive(Args)]
 #[command(disable_help_flag = true, allow_negative_numbers = true, args_override_self = true)]
 pub struct Train {
     #[command(flatten)]
     flags: TrainingFlags,
-    #[command(flatten)]
-    input: InputFlags,
-    /// Print nothing but errors and warnings
-    #[arg(short = 'q')]
-    quiet: bool,
-    /// Training rows, in LIBSVM's format
+    /// Training rows: LIBSVM text, a table or an .npy array
     data: PathBuf,
     /// Where the model goes [default: DATA's file name plus .model, in the current folder]
     model: Option<PathBuf>,
@@ -30,61 +26,71 @@ pub struct Train {
 
 impl Train {
     pub fn run(self, run: &mut Run) -> Result<()> {
-        let model_path = self.model.unwrap_or_else(|| {
-            let mut name = self.data.file_name().unwrap_or_default().to_owned();
-            name.push(".model");
-            name.into()
-        });
-        super::keep_inputs(&model_path, &[&self.data])?;
-        let data = run.read(|| self.input.read(&self.data, Labels::Classes, true))?;
-        let (rows, labels) =
-            (data.rows(), classes(data.labels().unwrap_or_default()).map_err(|error| data.locate(error))?);
-        let parameters = self.flags.parameters(rows.last_feature());
-        let training =
-            run.compute(|device| svm::train(device, rows, &labels, &parameters)).map_err(|error| data.locate(error))?;
+        match self.flags.folds {
+            Some(folds) => self.cross_validate(run, folds),
+            None => self.train(run),
+        }
+    }
 
-        for (label, _) in parameters.weights.iter().filter(|weight| !training.model.labels().contains(&weight.0)) {
-            eprintln!("warning: -w{label}: no row has that label");
+    fn train(self, run: &mut Run) -> Result<()> {
+        let path = self.model.unwrap_or_else(|| named_after(&self.data, "model"));
+        let job = Job::read(run, &self.flags, &self.data, &[&path])?;
+        let mut training = job.solve(run, |device, examples| svm::train(device, examples, &job.parameters))?;
+        training.model.notes = job.notes();
+        if training.model.labels().len() == 1 {
+            eprintln!("warning: the training data has only one class, so the model always predicts that one");
         }
-        if let [only] = training.model.labels() {
-            eprintln!("warning: the training data has only one class, so the model always predicts {only}");
+        if job.parameters.probability && !training.model.has_probabilities() {
+            eprintln!(
+                "warning: there are too few rows on a side of the boundary for probability estimates, so the model has none"
+            );
         }
-        if !training.converged() {
-            return Err(Error::Invalid(format!(
-                "{}: the solver stopped with a gap of {:.3e}, above the tolerance of {:e}, so no model is written; \
-                 scale the features to a range like [-1, 1], lower -c, or raise -e",
-                self.data.display(),
-                training.gap(),
-                parameters.tolerance
-            )));
+        run.write(|| training.model.save(&path))?;
+        let converged = job.require_optimum(training.gap, &format!("{} holds the model as it stood", path.display()));
+        if !self.flags.quiet {
+            run.print(|out| summarise(out, &training, converged.is_ok()))?;
         }
-        run.write(|| training.model.save(&model_path))?;
-        if self.quiet { Ok(()) } else { run.print(|out| summarise(out, &training)) }
+        converged
+    }
+
+    fn cross_validate(self, run: &mut Run, folds: u32) -> Result<()> {
+        let job = Job::read(run, &self.flags, &self.data, &[])?;
+        let folds = job.folds(folds);
+        let found = job.solve(run, |device, examples| svm::cross_validate(device, examples, &job.parameters, folds))?;
+        run.print(|out| match job.parameters.kind.regresses() {
+            true => {
+                writeln!(out, "Cross Validation Mean squared error = {}", GPoint(found.score.mean_squared_error()))?;
+                writeln!(
+                    out,
+                    "Cross Validation Squared correlation coefficient = {}",
+                    GPoint(found.score.squared_correlation())
+                )
+            }
+            false => writeln!(out, "Cross Validation Accuracy = {}%", GPoint(found.score.accuracy())),
+        })?;
+        job.require_optimum(found.gap, "the figures are of unfinished models")
     }
 }
 
-pub fn classes(labels: &[f64]) -> Result<Vec<i32>> {
-    let class = |(row, &label): (usize, &f64)| {
-        let cause = if label.fract() != 0.0 {
-            format!("the class label {label} is not a whole number; real-valued targets call for regression (-s 3)")
-        } else if label != f64::from(label as i32) {
-            format!("the class label {label} is outside the range {} to {}", i32::MIN, i32::MAX)
-        } else {
-            return Ok(label as i32);
-        };
-        Err(Error::Row { row, cause })
-    };
-    labels.iter().enumerate().map(class).collect()
-}
-
-fn summarise(out: &mut dyn Write, training: &Training) -> io::Result<()> {
-    for pair in &training.pairs {
-        writeln!(out, "*\noptimization finished, #iter = {}", pair.iterations)?;
-        if let Some(nu) = pair.nu {
-            writeln!(out, "nu = {nu:.6}")?;
+fn summarise(out: &mut dyn Write, Training { model, summaries, .. }: &Training, finished: bool) -> io::Result<()> {
+    for summary in summaries {
+        writeln!(
+            out,
+            "*\noptimization {}, #iter = {}",
+            if finished { "finished" } else { "stopped" },
+            summary.iterations
+        )?;
+        if let Some((name, value)) = summary.equivalent {
+            writeln!(out, "{name} = {value:.6}")?;
         }
-        writeln!(out, "obj = {:.6}, rho = {:.6}", pair.objective, pair.rho)?;
-        writeln!(out, "nSV = {}, nBSV = {}", pair.support_vectors, pair.bounded_vectors)?;
+        writeln!(out, "obj = {:.6}, rho = {:.6}", summary.objective, summary.rho)?;
+        writeln!(out, "nSV = {}, nBSV = {}", summary.support_vectors, summary.bounded_vectors)?;
     }
-    writeln!(out, "Total nSV = {}", training.model.support_vectors().view().len())
+    if let Some(scale) = model.error_scale() {
+        writeln!(out, "{LAPLACE_NOTICE} {}", GPoint(scale))?;
+    }
+    if model.kind().classifies() {
+        writeln!(out, "Total nSV = {}", model.support_vectors().view().len())?;
+    }
+    Ok(())
 }

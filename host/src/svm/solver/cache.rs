@@ -10,7 +10,7 @@ use crate::device::{Loaded, Real};
 use crate::parallel::{for_each_task, items_per_task};
 
 /// Storing a value and reading it again costs about as much as computing one of this cost.
-const WORTH_KEEPING: f64 = 5.0;
+pub const WORTH_KEEPING: f64 = 5.0;
 
 struct Kept<T> {
     values: Vec<T>,

@@ -42,7 +42,7 @@ const ASLEEP: u32 = u32::MAX;
 /// Only the *active* rows are updated in every round; the others sleep in the [`Ledger`].
 pub struct HostGradient<'a, T> {
     source: Source<'a, T>,
-    settings: Settings,
+    settings: Settings<'a>,
     /// A bound on the error of a kernel value, if they are narrow.
     error: f64,
     ledger: Ledger,
@@ -60,7 +60,7 @@ pub struct HostGradient<'a, T> {
 }
 
 impl<'a, T: Real> HostGradient<'a, T> {
-    pub fn new(source: Source<'a, T>, error: f64, ledger: Ledger, settings: Settings) -> Result<Self> {
+    pub fn new(source: Source<'a, T>, error: f64, ledger: Ledger, settings: Settings<'a>) -> Result<Self> {
         Ok(Self {
             source,
             settings,

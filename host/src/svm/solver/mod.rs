@@ -19,9 +19,11 @@ use pulp::Arch;
 
 pub use problem::{Problem, Variable};
 
+use super::Monitor;
+use super::kernels::Kernels;
 use crate::Result;
 use crate::data::Points;
-use crate::device::{Device, Exact, Kernel, Narrow, Real};
+use crate::device::{Narrow, Real};
 use gradient::{Gradient, HostGradient};
 use ledger::Ledger;
 use slopes::Extremes;
@@ -44,12 +46,13 @@ const TRIFLING_COST: f64 = 1e6;
 const NARROW_AIM: f64 = 0.9;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Settings {
+pub struct Settings<'a> {
     pub tolerance: f64,
     pub shrinking: bool,
     pub cache_bytes: usize,
     /// The solver gives up after this many two-variable steps.
     pub most_steps: u64,
+    pub monitor: Option<&'a Monitor>,
 }
 
 #[derive(Clone, Debug)]
@@ -58,24 +61,30 @@ pub struct Solution {
     pub coefficients: Vec<f64>,
     /// For each group, the slope that its free variables share.
     pub slopes: Vec<f64>,
-    pub objective: f64,
+    /// The objective is half the first of these, less the second.
+    pub quadratic: f64,
+    pub linear: f64,
     /// The largest violation left, in binary64.
     pub gap: f64,
     pub steps: u64,
 }
 
+/// The binary64 values of `kernels` among `points`.
+pub(super) fn exact<'a>(kernels: &'a Kernels, points: &'a Points) -> Source<'a, f64> {
+    Source { blocks: &*kernels.exact, points, kernel: kernels.kernel }
+}
+
+/// Whether solving may fill a cache.
+pub(super) fn caches(kernels: &Kernels, points: &Points) -> bool {
+    exact(kernels, points).cost() > cache::WORTH_KEEPING
+}
+
 /// Solves `problem`, which must have rows, or gets as far as the settings allow.
-pub fn solve(
-    device: &dyn Device,
-    points: &Points,
-    kernel: Kernel,
-    problem: Problem,
-    settings: Settings,
-) -> Result<Solution> {
-    let exact = Source { blocks: &Exact(device), points, kernel };
+pub(super) fn solve(kernels: &Kernels, points: &Points, problem: Problem, settings: Settings) -> Result<Solution> {
+    let (exact, kernel) = (exact(kernels, points), kernels.kernel);
     let trifling = (problem.rows.len() as f64).powi(2) * exact.cost() < TRIFLING_COST;
     let (mut ledger, mut steps) = (Ledger::new(problem), 0);
-    if let Some(Narrow { blocks, error }) = Narrow::of(device, kernel, points, points).filter(|_| !trifling) {
+    if let Some(Narrow { blocks, error }) = kernels.narrow.filter(|_| !trifling) {
         let settings =
             Settings { tolerance: NARROW_AIM * settings.tolerance, most_steps: settings.most_steps / 2, ..settings };
         ledger = descend(Source { blocks, points, kernel }, error, ledger, settings, &mut steps)?;
@@ -87,7 +96,8 @@ pub fn solve(
     let quadratic: f64 = ledger.coefficients.iter().zip(&ledger.scores).map(|(value, score)| value * score).sum();
     Ok(Solution {
         slopes: extremes.iter().enumerate().map(|(group, &extremes)| common_slope(&ledger, group, extremes)).collect(),
-        objective: quadratic / 2.0 - linear,
+        quadratic,
+        linear,
         gap: slopes::gap(&extremes),
         coefficients: ledger.coefficients,
         steps,
@@ -105,15 +115,17 @@ fn descend<T: Real>(
     let size = WORKING_SET.max(2 * source.blocks.batch());
     let groups = ledger.groups;
     let mut gradient = HostGradient::new(source, error, ledger, settings)?;
-    *steps += rounds(&mut gradient, size, groups, settings.most_steps - *steps)?;
+    *steps += rounds(&mut gradient, size, groups, Settings { most_steps: settings.most_steps - *steps, ..settings })?;
     Ok(gradient.into_ledger())
 }
 
 /// The solver's loop. Returns the steps taken.
-fn rounds<T: Real>(gradient: &mut impl Gradient<T>, size: usize, groups: usize, most_steps: u64) -> Result<u64> {
+fn rounds<T: Real>(gradient: &mut impl Gradient<T>, size: usize, groups: usize, settings: Settings) -> Result<u64> {
+    let Settings { most_steps, monitor, .. } = settings;
     let (mut steps, mut set) = (0, Vec::new());
     while steps < most_steps
         && let Some(violators) = gradient.violators(size)?
+        && monitor.is_none_or(|monitor| monitor.0(violators.gap).is_continue())
     {
         // Free rows of the last round stay, newest first: a fresh set each time would zigzag.
         set.truncate(size / 2);

@@ -4,10 +4,11 @@ use ndarray::Array2;
 
 use super::*;
 use crate::data::{Frame, Rows};
-use crate::device::Cpu;
+use crate::device::{Cpu, Kernel};
 
 const ROWS: usize = 1500;
-const SETTINGS: Settings = Settings { tolerance: 1e-3, shrinking: true, cache_bytes: 1 << 30, most_steps: u64::MAX };
+const SETTINGS: Settings =
+    Settings { tolerance: 1e-3, shrinking: true, cache_bytes: 1 << 30, most_steps: u64::MAX, monitor: None };
 
 /// Solves the problem whose variables `of_row` makes from a row's number and a noisy target.
 /// Returns those variables, the solution, and the scores by the kernel's definition.
@@ -19,7 +20,9 @@ fn solved(settings: Settings, of_row: impl Fn(usize, f64) -> Vec<Variable>) -> (
     let (rows, kernel) = (Rows::Dense64(data.view()), Kernel::Rbf { gamma: 5.0 });
     let frame = Frame::new(&[rows], kernel.origin()).unwrap();
     let problem = Problem { rows: (0..ROWS as u32).collect(), variables: variables.clone() };
-    let solution = solve(&Cpu::new(), &Points::new(rows, &frame).unwrap(), kernel, problem, settings).unwrap();
+    let points = Points::new(rows, &frame).unwrap();
+    let solution =
+        solve(&Kernels::new(&Cpu::new(), kernel.into(), &points, &points), &points, problem, settings).unwrap();
     let value =
         |a: usize, b: usize| (-5.0 * (0..3).map(|at| (data[[a, at]] - data[[b, at]]).powi(2)).sum::<f64>()).exp();
     let scores = (0..ROWS).map(|a| (0..ROWS).map(|b| solution.coefficients[b] * value(a, b)).sum()).collect();
@@ -73,5 +76,9 @@ fn a_run_cut_short_reports_its_true_gap_and_objective() {
     let gap = slopes(9.0).fold(f64::MIN, f64::max) - slopes(-9.0).fold(f64::MAX, f64::min);
     let objective: f64 = rows().map(|((variable, value), score)| value * (score / 2.0 - variable.target)).sum();
     assert!(solution.steps == 900 && gap > 0.1);
-    approx::assert_relative_eq!([gap, objective][..], [solution.gap, solution.objective][..], max_relative = 1e-9);
+    approx::assert_relative_eq!(
+        [gap, objective][..],
+        [solution.gap, solution.quadratic / 2.0 - solution.linear][..],
+        max_relative = 1e-9
+    );
 }

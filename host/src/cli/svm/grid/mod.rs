@@ -1,0 +1,156 @@
+//! `millrace svm grid`: cross-validation over C and gamma, with grid.py's flags and lines.
+
+mod points;
+mod results;
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use millrace::data::output;
+use millrace::svm::{self, Parameters, Validation};
+use millrace::{Error, Result};
+use ndarray::Array2;
+
+use super::flags::TrainingFlags;
+use super::job::Job;
+use super::named_after;
+use crate::cli::Run;
+use crate::cli::plot::{self, HeatMap};
+use points::{Axis, python};
+use results::Results;
+
+#[derive(Args)]
+#[command(disable_help_flag = true, allow_negative_numbers = true, args_override_self = true)]
+#[command(after_help = "grid.py's spellings with one dash work too. The default for -v is 5.")]
+pub struct Grid {
+    /// The base-2 logarithms of C, or null [default: -5,15,2]
+    #[arg(long, value_name = "BEGIN,END,STEP", value_parser = Axis::parse, allow_hyphen_values = true)]
+    log2c: Option<Axis>,
+    /// The base-2 logarithms of gamma, or null [default: 3,-15,-2]
+    #[arg(long, value_name = "BEGIN,END,STEP", value_parser = Axis::parse, allow_hyphen_values = true)]
+    log2g: Option<Axis>,
+    /// Where the rates go, or null [default: DATA's file name plus .out, in the current folder]
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Skip the points that an earlier run's file has [default: DATA's file name plus .out]
+    #[arg(long, value_name = "FILE", require_equals = true)]
+    resume: Option<Option<PathBuf>>,
+    /// Draw a heat map, as SVG or PNG
+    #[arg(long, alias = "png", value_name = "FILE", value_parser = plot::path)]
+    plot: Option<PathBuf>,
+    /// The programs that grid.py calls are not needed.
+    #[arg(long = "svmtrain", alias = "gnuplot", hide = true)]
+    _programs: Vec<PathBuf>,
+    #[command(flatten)]
+    flags: TrainingFlags,
+    /// Training rows: LIBSVM text, a table or an .npy array
+    data: PathBuf,
+}
+
+impl Grid {
+    pub fn run(self, run: &mut Run) -> Result<()> {
+        let axes = [
+            self.log2c.clone().unwrap_or_else(|| Axis::standard((-5..=15).step_by(2))),
+            self.log2g.clone().unwrap_or_else(|| Axis::standard((-15..=3).rev().step_by(2))),
+        ];
+        let searched = axes.each_ref().map(|axis| axis.values[0].is_some());
+        if searched == [false; 2] {
+            return Err(Error::Invalid("-log2c and -log2g cannot both be null".into()));
+        } else if searched[0] && self.flags.cost.is_some() || searched[1] && self.flags.gamma.is_some() {
+            return Err(Error::Invalid(
+                "the grid sets -c and -g: use -log2c and -log2g, or make one null to fix its flag".into(),
+            ));
+        }
+        let mut results = Results::new(axes, self.flags.kind().regresses());
+        if let Some(path) = &self.resume {
+            results.resume(path.as_ref().unwrap_or(&named_after(&self.data, "out")))?;
+        }
+        let out = Some(self.out.clone().unwrap_or_else(|| named_after(&self.data, "out")))
+            .filter(|path| path != Path::new("null"));
+        let outputs: Vec<_> = [out.as_deref(), self.plot.as_deref()].into_iter().flatten().collect();
+        let job = Job::read(run, &self.flags, &self.data, &outputs)?;
+
+        let worst_gap = self.search(run, &job, &mut results, out.as_deref())?;
+        run.print(|out| results.print(out))?;
+        if let Some(path) = &self.plot {
+            run.write(|| self.heat_map(&results).save(path))?;
+        }
+        job.require_optimum(worst_gap, "the points that it left unfinished have no rate, and -resume takes them up")?;
+        results.best().map(drop).ok_or_else(|| Error::Invalid("no point of the grid gave a model".into()))
+    }
+
+    /// Finds the missing rates, a gamma at a time, and returns the largest gap left.
+    fn search(&self, run: &mut Run, job: &Job, results: &mut Results, out: Option<&Path>) -> Result<f64> {
+        let (folds, mut worst_gap) = (job.folds(self.flags.folds.unwrap_or(5)), 0.0);
+        let mut last: Option<(_, _, Vec<Validation>)> = None;
+        for gamma in results.axes[1].values.clone() {
+            let mut missing = results.axes[0].values.clone();
+            missing.retain(|&cost| results.rate([cost, gamma]).is_none());
+            missing.sort_by(|a, b| a.unwrap_or(0.0).total_cmp(&b.unwrap_or(0.0)));
+            let costs: Vec<f64> = missing.iter().map(|cost| cost.map_or(job.parameters.cost, f64::exp2)).collect();
+            let gram = gamma.map_or(job.parameters.gram, |gamma| self.flags.gram(gamma.exp2()));
+            let found = match last.take() {
+                _ if costs.is_empty() => continue,
+                // A kernel without a gamma gives the same rates for each.
+                Some((same_gram, same_costs, found)) if (same_gram, &same_costs) == (gram, &costs) => found,
+                _ => {
+                    let parameters = Parameters { gram, ..job.parameters.clone() };
+                    match job.solve(run, |device, examples| {
+                        svm::validate_costs(device, examples, &parameters, folds, &costs)
+                    }) {
+                        Err(error @ Error::NoMargin { .. }) => {
+                            eprintln!("warning: no rate for log2g={}: {error}", gamma.map_or("null".into(), python));
+                            continue;
+                        }
+                        found => found?,
+                    }
+                }
+            };
+            for (&cost, Validation { score, gap }) in missing.iter().zip(&found) {
+                worst_gap = gap.max(worst_gap);
+                if *gap <= job.parameters.tolerance {
+                    results.set(
+                        [cost, gamma],
+                        if job.parameters.kind.regresses() { score.mean_squared_error() } else { score.accuracy() },
+                    );
+                }
+            }
+            last = Some((gram, costs, found));
+            if let Some(path) = out.filter(|path| !path.exists() || path.is_file()) {
+                run.write(|| output::write(path, |out| results.write(out)))?;
+            }
+            if job.is_out_of_time() && worst_gap > job.parameters.tolerance {
+                break;
+            }
+        }
+        // A pipe cannot be written over, so it gets the rates only now.
+        out.map_or(Ok(()), |path| run.write(|| output::write(path, |out| results.write(out))))?;
+        Ok(worst_gap)
+    }
+
+    fn heat_map(&self, results: &Results) -> HeatMap {
+        let [costs, gammas] = results.axes.each_ref().map(|axis| &axis.values);
+        let ticks = |values: &[Option<f64>]| {
+            values
+                .iter()
+                .map(|value| value.map_or("fixed".into(), |value| format!("{}", gpoint::GPoint(value))))
+                .collect()
+        };
+        let errors = self.flags.kind().regresses();
+        let position = |values: &[Option<f64>], value| values.iter().position(|&other| other == value);
+        HeatMap {
+            title: format!(
+                "{}: cross-validated {}",
+                self.data.file_name().unwrap_or_default().display(),
+                if errors { "mean squared error" } else { "accuracy (%)" }
+            ),
+            columns: ("log2 C".into(), ticks(costs)),
+            rows: ("log2 gamma".into(), ticks(gammas)),
+            values: Array2::from_shape_fn((gammas.len(), costs.len()), |(row, column)| {
+                results.rate([costs[column], gammas[row]])
+            }),
+            low_is_bright: errors,
+            marked: results.best().and_then(|[cost, gamma]| position(gammas, gamma).zip(position(costs, cost))),
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! The lines of `svm predict`'s output file.
+
+use std::fmt::Write as _;
+use std::io::Write;
+use std::path::Path;
+
+use gpoint::GPoint;
+use millrace::svm::{Estimates, Kind, Model};
+use millrace::{Error, Result};
+
+use crate::cli::format::csv_text;
+
+pub struct PredictionWriter<'a, W: Write> {
+    lines: csv::Writer<W>,
+    path: &'a Path,
+    /// A classifier's labels, with the text of each.
+    classes: Vec<(f64, String)>,
+    decisions: bool,
+    field: String,
+}
+
+impl<'a, W: Write> PredictionWriter<'a, W> {
+    /// Writes the header, if there is one, to `out`, whose content is meant for `path`.
+    pub fn start(out: W, path: &'a Path, model: &Model, probabilities: bool, decisions: bool) -> Result<Self> {
+        let is_csv = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
+        let class = |&label: &i32| {
+            let name = model
+                .notes
+                .schema
+                .class_name(label.into())
+                .map(|name| if is_csv { csv_text(name) } else { name.into() });
+            (f64::from(label), name.unwrap_or_else(|| label.to_string()))
+        };
+        let classes: Vec<_> = model.labels().iter().map(class).collect();
+        let names: Vec<&str> = match model.kind() {
+            Kind::OneClass => vec!["normal", "outlier"],
+            _ => classes.iter().map(|class| class.1.as_str()).collect(),
+        };
+        let likely = if probabilities { &names[..] } else { &[] };
+        let mut header = Vec::new();
+        if is_csv {
+            header.push("prediction".to_owned());
+            header.extend(likely.iter().map(|name| format!("probability {name}")));
+            if decisions && model.kind().classifies() {
+                let pairs = names
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(at, first)| names[at + 1..].iter().map(move |second| (first, second)));
+                header.extend(pairs.map(|(first, second)| format!("decision {first} against {second}")));
+            } else if decisions {
+                header.push("decision".into());
+            }
+        } else if !likely.is_empty() {
+            header.push(if model.kind().classifies() { "labels" } else { "label" }.into());
+            header.extend(likely.iter().map(|&name| name.into()));
+        }
+        // A name that holds the separator is quoted, so a lone field gets one that names seldom hold.
+        let separator = if is_csv {
+            b','
+        } else if probabilities || decisions {
+            b' '
+        } else {
+            b'\t'
+        };
+        let mut lines = csv::WriterBuilder::new().delimiter(separator).flexible(true).from_writer(out);
+        if !header.is_empty() {
+            lines.write_record(header).map_err(|error| Error::io(path)(error.into()))?;
+        }
+        Ok(Self { lines, path, classes, decisions, field: String::new() })
+    }
+
+    pub fn write(&mut self, estimates: &Estimates) -> Result<()> {
+        (0..estimates.predictions.len())
+            .try_for_each(|row| self.line(estimates, row))
+            .map_err(|error| Error::io(self.path)(error.into()))
+    }
+
+    fn line(&mut self, estimates: &Estimates, row: usize) -> csv::Result<()> {
+        let prediction = estimates.predictions[row];
+        match self.classes.iter().find(|class| class.0 == prediction) {
+            Some((_, name)) => self.lines.write_field(name)?,
+            None => self.number(prediction, 17)?,
+        }
+        estimates.probabilities.row(row).iter().try_for_each(|&probability| self.number(probability, 6))?;
+        if self.decisions {
+            estimates.decisions.row(row).iter().try_for_each(|&decision| self.number(decision, 17))?;
+        }
+        self.lines.write_record(None::<&[u8]>)
+    }
+
+    /// As C's `%g` writes it, with this many digits.
+    fn number(&mut self, value: f64, digits: usize) -> csv::Result<()> {
+        self.field.clear();
+        write!(self.field, "{:.digits$}", GPoint(value)).map_err(std::io::Error::other)?;
+        self.lines.write_field(&self.field)
+    }
+
+    pub fn finish(self) -> Result<W> {
+        self.lines.into_inner().map_err(|error| Error::io(self.path)(error.into_error()))
+    }
+}

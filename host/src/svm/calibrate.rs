@@ -1,0 +1,79 @@
+//! Fitting the terms for probability estimates, from predictions on rows that were held out.
+
+use super::folds::{Folds, Random};
+use super::forms::{Form, Function};
+use super::probability::{Calibration, Observation, Sigmoid};
+use super::trainer::{Fit, Trainer};
+use super::{Kind, Parameters, solver};
+use crate::{Error, Result};
+
+const FOLDS: usize = 5;
+
+impl Trainer<'_> {
+    /// How many values of the generator a fit to `rows` takes.
+    pub fn draws(&self, rows: &[u32]) -> Result<usize> {
+        if !self.parameters.probability || self.parameters.kind == Kind::OneClass {
+            return Ok(0);
+        }
+        let rows = self.examples.counted(rows);
+        let problems =
+            if self.parameters.kind.classifies() { self.examples.classes(&rows)?.len().max(1) - 1 } else { 1 };
+        Ok(problems * rows.len())
+    }
+
+    /// The sigmoid of one pair. Held-out values can slope the wrong way, when each row's nearest
+    /// neighbours are of the other class. The training rows' own values then serve instead, so
+    /// that probabilities never reverse the classifier.
+    pub fn calibrate_pair(&self, form: Form, function: &Function, mut random: Random) -> Result<Sigmoid> {
+        let (folds, mut observations) = (Folds::plain(form.rows, FOLDS, &mut random), Vec::new());
+        for fold in (0..FOLDS).filter(|&fold| !folds.held_out(fold).is_empty()) {
+            let (held_out, others) = (folds.held_out(fold), folds.others(fold));
+            let rest = Form { rows: &others, ..form };
+            let constant = |value: f64| vec![value; held_out.len()];
+            let decisions = match rest.sides().map(|side| side > 0.0) {
+                [true, true] => match self.solve(rest, None) {
+                    Err(Error::NoMargin { .. }) => constant(0.0),
+                    solved => self.decisions(&solved?, held_out)?,
+                },
+                [first, second] => constant(f64::from(i8::from(first) - i8::from(second))),
+            };
+            observations.extend(self.observe(form, held_out, decisions));
+        }
+        let mut sigmoid = Sigmoid::fit(&observations);
+        if sigmoid.slope >= 0.0 {
+            sigmoid = Sigmoid::fit(&self.observe(form, form.rows, self.decisions(function, form.rows)?));
+        }
+        if sigmoid.slope > 0.0 {
+            sigmoid = Sigmoid::fit(&self.observe(form, form.rows, vec![0.0; form.rows.len()]));
+        }
+        Ok(sigmoid)
+    }
+
+    fn observe(&self, form: Form, rows: &[u32], decisions: Vec<f64>) -> Vec<Observation> {
+        rows.iter()
+            .zip(decisions)
+            .map(|(&row, decision)| (decision, form.is_first(row), self.examples.weight(row)))
+            .collect()
+    }
+
+    fn decisions(&self, function: &Function, rows: &[u32]) -> Result<Vec<f64>> {
+        let (vectors, coefficients): (Vec<u32>, Vec<f64>) = function.support.iter().copied().unzip();
+        let scores = solver::exact(self.kernels, self.points).weighted_sums(rows, &vectors, &coefficients)?;
+        Ok(scores.into_iter().map(|score| score - function.summary.rho).collect())
+    }
+
+    /// The terms of a regression or a one-class fit to `rows`, if they have enough to give.
+    pub fn calibrate_alone(&self, fit: &Fit, rows: &[u32], mut random: Random) -> Result<Option<Calibration>> {
+        if self.parameters.kind == Kind::OneClass {
+            return Ok(Calibration::marks(self.decisions(&fit.functions[0], rows)?));
+        } else if rows.len() < 2 {
+            return Ok(None);
+        }
+        let plain = Parameters { probability: false, ..self.parameters.clone() };
+        let folds = Folds::plain(rows, FOLDS.min(rows.len()), &mut random);
+        let predictions = Trainer { parameters: &plain, ..*self }.validate(&folds, &[plain.cost], random)?.remove(0);
+        let errors: Vec<f64> =
+            rows.iter().map(|&row| self.examples.targets[row as usize] - predictions[row as usize]).collect();
+        Ok(Some(Calibration::laplace(&errors)))
+    }
+}

@@ -1,0 +1,155 @@
+//! The five types of SVM as instances of the solver's one problem form.
+
+use super::solver::{Problem, Solution, Variable};
+use super::{Examples, Kind, Parameters};
+
+/// One decision function to fit.
+#[derive(Clone, Copy)]
+pub(super) struct Form<'a> {
+    pub examples: &'a Examples<'a>,
+    pub parameters: &'a Parameters,
+    pub rows: &'a [u32],
+    /// The labels of the pair, if the type classifies.
+    pub pair: [i32; 2],
+}
+
+/// What LIBSVM prints about one decision function.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Summary {
+    /// Two-variable steps taken.
+    pub iterations: u64,
+    /// The name and value of the setting with which the sibling type would find this solution:
+    /// `nu` for C-SVC with equal costs and for ε-SVR, `C` for ν-SVC, and `epsilon` for ν-SVR.
+    pub equivalent: Option<(&'static str, f64)>,
+    /// The dual objective.
+    pub objective: f64,
+    /// The threshold.
+    pub rho: f64,
+    /// Rows with a coefficient.
+    pub support_vectors: usize,
+    /// Rows whose coefficient is at its bound.
+    pub bounded_vectors: usize,
+}
+
+/// A fitted decision function.
+#[derive(Clone, Debug)]
+pub(super) struct Function {
+    /// Rows of the data set and their coefficients, in the order of the form's rows.
+    pub support: Vec<(u32, f64)>,
+    pub summary: Summary,
+    /// The cost that it was fitted with.
+    cost: f64,
+    /// The factor on all coefficients that would be best if they had no bounds.
+    stretch: f64,
+}
+
+impl Form<'_> {
+    pub fn is_first(&self, row: u32) -> bool {
+        self.examples.targets[row as usize] == f64::from(self.pair[0])
+    }
+
+    /// The total weight of each class of the pair.
+    pub fn sides(&self) -> [f64; 2] {
+        let mut sides = [0.0; 2];
+        self.rows.iter().for_each(|&row| sides[usize::from(!self.is_first(row))] += self.examples.weight(row));
+        sides
+    }
+
+    /// The variables of `row`, at 0.
+    fn variables(&self, row: u32, class_costs: [f64; 2]) -> [Option<Variable>; 2] {
+        let Parameters { kind, cost, tube, .. } = *self.parameters;
+        let (weight, target) = (self.examples.weight(row), self.examples.targets[row as usize]);
+        let positive =
+            |bound: f64, target| Some(Variable { value: 0.0, lower: 0.0, upper: weight * bound, target, group: 0 });
+        let negative = |bound: f64, target, group| {
+            Some(Variable { value: 0.0, lower: -weight * bound, upper: 0.0, target, group })
+        };
+        match kind {
+            Kind::CSvc if self.is_first(row) => [positive(class_costs[0], 1.0), None],
+            Kind::CSvc => [negative(class_costs[1], -1.0, 0), None],
+            Kind::NuSvc if !self.is_first(row) => [negative(1.0, 0.0, 1), None],
+            Kind::NuSvc | Kind::OneClass => [positive(1.0, 0.0), None],
+            Kind::EpsilonSvr => [positive(cost, target - tube), negative(cost, target + tube, 0)],
+            Kind::NuSvr => [positive(cost, target), negative(cost, target, 1)],
+        }
+    }
+
+    fn class_costs(&self) -> [f64; 2] {
+        self.pair.map(|label| self.parameters.cost_of(label))
+    }
+
+    /// The problem at a feasible start: near `earlier`, a fit to the same rows with no higher cost,
+    /// where the type allows that.
+    pub fn problem(&self, earlier: Option<&Function>) -> Problem {
+        let (&Parameters { kind, cost, nu, .. }, class_costs) = (self.parameters, self.class_costs());
+        let mut variables = Vec::with_capacity(self.rows.len() * (1 + usize::from(kind.regresses())));
+        variables.extend(self.rows.iter().flat_map(|&row| self.variables(row, class_costs)).flatten());
+        let share = nu * self.examples.total_weight(self.rows);
+        match (kind, earlier) {
+            // A fold may lack the rows that nu needs, though the whole data set has them.
+            (Kind::NuSvc, _) => fill(&mut variables, self.sides().into_iter().fold(share / 2.0, f64::min)),
+            (Kind::OneClass, _) => fill(&mut variables, share),
+            (Kind::NuSvr, _) => fill(&mut variables, cost * share / 2.0),
+            (_, Some(earlier)) => self.resume(&mut variables, earlier),
+            (_, None) => {}
+        }
+        Problem { rows: self.rows.to_vec(), variables }
+    }
+
+    fn resume(&self, variables: &mut [Variable], earlier: &Function) {
+        let factor = earlier.stretch.max(1.0).min(self.parameters.cost / earlier.cost);
+        let mut support = earlier.support.iter().peekable();
+        for (row, own) in self.rows.iter().zip(variables.chunks_exact_mut(variables.len() / self.rows.len())) {
+            if let Some(&(_, coefficient)) = support.next_if(|term| term.0 == *row) {
+                let variable = &mut own[if coefficient > 0.0 { 0 } else { own.len() - 1 }];
+                let (value, bound) = (factor * coefficient, variable.lower + variable.upper);
+                variable.value = if value / bound > 1.0 - 8.0 * f64::EPSILON { bound } else { value };
+            }
+        }
+    }
+
+    /// Half the distance between ν-SVC's two thresholds, by which its solution is divided.
+    pub fn margin(solution: &Solution) -> f64 {
+        (solution.slopes[1] - solution.slopes[0]) / 2.0
+    }
+
+    pub fn function(&self, solution: Solution) -> Function {
+        let (&Parameters { kind, cost, .. }, class_costs) = (self.parameters, self.class_costs());
+        let mut support: Vec<_> =
+            self.rows.iter().copied().zip(solution.coefficients.iter().copied()).filter(|term| term.1 != 0.0).collect();
+        let at_bound = |&&(row, value): &&(u32, f64)| {
+            self.variables(row, class_costs).iter().flatten().any(|variable| value == variable.lower + variable.upper)
+        };
+        let bounded_vectors = support.iter().filter(at_bound).count();
+        let share = support.iter().map(|term| term.1.abs()).sum::<f64>() / self.examples.total_weight(self.rows);
+        let scale = if kind == Kind::NuSvc { 1.0 / Self::margin(&solution) } else { 1.0 };
+        let equivalent = match kind {
+            Kind::CSvc => (class_costs[0] == class_costs[1]).then_some(("nu", share / class_costs[0])),
+            Kind::NuSvc => Some(("C", scale)),
+            Kind::OneClass => None,
+            Kind::EpsilonSvr => Some(("nu", share / cost)),
+            Kind::NuSvr => Some(("epsilon", -Self::margin(&solution))),
+        };
+        support.iter_mut().for_each(|term| term.1 *= scale);
+        let summary = Summary {
+            iterations: solution.steps,
+            equivalent,
+            objective: (solution.quadratic / 2.0 - solution.linear) * scale * scale,
+            rho: 0.0 - scale * solution.slopes.iter().sum::<f64>() / solution.slopes.len() as f64,
+            support_vectors: support.len(),
+            bounded_vectors,
+        };
+        Function { support, summary, cost, stretch: solution.linear / solution.quadratic }
+    }
+}
+
+/// Moves each group's first variables to their bounds, until their sizes sum to `total`.
+fn fill(variables: &mut [Variable], total: f64) {
+    let mut left = [total; 2];
+    for variable in variables {
+        let bound = variable.lower + variable.upper;
+        let size = left[variable.group].min(bound.abs());
+        variable.value = size.copysign(bound) + 0.0;
+        left[variable.group] -= size;
+    }
+}

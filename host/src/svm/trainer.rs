@@ -1,0 +1,193 @@
+//! Fitting a machine to some rows of a data set: a function for each pair of classes, or just one.
+
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use ndarray::Array2;
+
+use super::decide::Decider;
+use super::folds::Random;
+use super::forms::{Form, Function};
+use super::kernels::Kernels;
+use super::machine::{Machine, pairs};
+use super::probability::Calibration;
+use super::solver::{self, Settings, Solution};
+use super::{Examples, Kind, Parameters};
+use crate::data::Points;
+use crate::parallel::map_limited;
+use crate::{Error, Result};
+
+/// A ν-SVC margin is trusted once it is this many times the gap.
+const MARGIN_TO_GAP: f64 = 10.0;
+
+/// A margin below this share of the kernel's size is zero.
+const LEAST_MARGIN: f64 = 1e-9;
+
+/// The largest gap that any problem of a job has been left with.
+#[derive(Debug, Default)]
+pub(super) struct WorstGap(AtomicU64);
+
+impl WorstGap {
+    /// Numbers that are not negative have the order of their bits.
+    fn note(&self, gap: f64) {
+        self.0.fetch_max(gap.abs().to_bits(), Ordering::Relaxed);
+    }
+
+    pub fn get(&self) -> f64 {
+        f64::from_bits(self.0.load(Ordering::Relaxed))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Trainer<'a> {
+    pub examples: &'a Examples<'a>,
+    pub points: &'a Points<'a>,
+    pub kernels: &'a Kernels<'a>,
+    pub parameters: &'a Parameters,
+    pub worst_gap: &'a WorstGap,
+}
+
+/// A machine whose support vectors are still rows of the data set, in its frame.
+pub(super) struct Fit {
+    pub machine: Machine,
+    pub vectors: Vec<u32>,
+    pub functions: Vec<Function>,
+}
+
+impl<'a> Trainer<'a> {
+    /// Fits to `rows`, starting from `earlier` if that is a fit to the same rows with no higher cost.
+    pub fn fit(&self, rows: &[u32], earlier: Option<&Fit>, mut random: Random) -> Result<Fit> {
+        let (kind, rows) = (self.parameters.kind, self.examples.counted(rows));
+        if rows.is_empty() {
+            return Err(Error::Invalid("there is no row with a weight above 0 to train on".into()));
+        }
+        let earlier = |function: usize| earlier.map(|fit| &fit.functions[function]);
+        if !kind.classifies() {
+            let mut fit = self.assemble(&[&rows], Vec::new(), vec![self.solve(self.form(&rows, [0; 2]), earlier(0))?]);
+            if self.parameters.probability {
+                fit.machine.calibration = self.calibrate_alone(&fit, &rows, random)?;
+            }
+            return Ok(fit);
+        }
+
+        let classes = self.examples.classes(&rows)?;
+        let size = |(first, second): (usize, usize)| classes[first].rows.len() + classes[second].rows.len();
+        let draws = |pair| if self.parameters.probability { size(pair) } else { 0 };
+        let tasks: Vec<_> = pairs(classes.len())
+            .enumerate()
+            .map(|(function, pair)| (function, pair, random.reserve(draws(pair))))
+            .collect();
+        let at_once = self.at_once(pairs(classes.len()).map(size).max().unwrap_or(1));
+        let solved = map_limited(&tasks, at_once, |(function, (first, second), random)| {
+            let (first, second) = (&classes[*first], &classes[*second]);
+            let rows = [&first.rows[..], &second.rows[..]].concat();
+            let form = self.form(&rows, [first.label, second.label]);
+            let function = self.solve(form, earlier(*function))?;
+            let sigmoid = self
+                .parameters
+                .probability
+                .then(|| self.calibrate_pair(form, &function, random.clone()))
+                .transpose()?;
+            Ok((function, sigmoid))
+        })?;
+        let (functions, sigmoids): (Vec<_>, Vec<_>) = solved.into_iter().unzip();
+        let spans: Vec<_> = classes.iter().map(|class| &class.rows[..]).collect();
+        let mut fit = self.assemble(&spans, classes.iter().map(|class| class.label).collect(), functions);
+        fit.machine.calibration =
+            self.parameters.probability.then(|| Calibration::Sigmoids(sigmoids.into_iter().flatten().collect()));
+        Ok(fit)
+    }
+
+    /// How many problems of `rows` rows may be solved side by side. Each gets all the cache that it
+    /// could fill, so that no result depends on how many really are.
+    pub fn at_once(&self, rows: usize) -> usize {
+        match solver::caches(self.kernels, self.points) {
+            true => self.parameters.cache_bytes / rows.saturating_mul(rows).saturating_mul(size_of::<f32>()).max(1),
+            false => usize::MAX,
+        }
+    }
+
+    pub fn form<'b>(&self, rows: &'b [u32], pair: [i32; 2]) -> Form<'b>
+    where
+        'a: 'b,
+    {
+        Form { examples: self.examples, parameters: self.parameters, rows, pair }
+    }
+
+    pub fn decider<'b>(&self, fit: &'b Fit) -> Decider<'b>
+    where
+        'a: 'b,
+    {
+        Decider {
+            machine: &fit.machine,
+            kernels: self.kernels,
+            vectors: self.points.select(&fit.vectors),
+            collapsed: false,
+        }
+    }
+
+    pub fn solve(&self, form: Form, earlier: Option<&Function>) -> Result<Function> {
+        let settings = Settings {
+            tolerance: self.parameters.tolerance,
+            shrinking: self.parameters.shrinking,
+            cache_bytes: self.parameters.cache_bytes,
+            most_steps: (2000 * form.rows.len() as u64).max(100_000_000),
+            monitor: self.parameters.monitor.as_ref(),
+        };
+        let mut solution = solver::solve(self.kernels, self.points, form.problem(earlier), settings)?;
+        self.worst_gap.note(solution.gap);
+        if self.parameters.kind == Kind::NuSvc {
+            solution = self.resolve_margin(form, solution, settings)?;
+        }
+        Ok(form.function(solution))
+    }
+
+    /// ν-SVC divides by its margin, so a margin near the gap would give noise. Solves more finely
+    /// until it stands clear, or proves to be zero.
+    fn resolve_margin(&self, form: Form, mut solution: Solution, mut settings: Settings) -> Result<Solution> {
+        let least = LEAST_MARGIN * self.kernels.kernel.largest(self.points, self.points).min(1e3);
+        let stopped_short = solution.gap > settings.tolerance;
+        while Form::margin(&solution) <= (MARGIN_TO_GAP * solution.gap).max(least) {
+            if stopped_short && Form::margin(&solution) > least {
+                break;
+            } else if solution.gap > settings.tolerance || MARGIN_TO_GAP * solution.gap <= least {
+                return Err(Error::NoMargin { labels: form.pair, gap: solution.gap });
+            }
+            let mut problem = form.problem(None);
+            problem
+                .variables
+                .iter_mut()
+                .zip(&solution.coefficients)
+                .for_each(|(variable, &value)| variable.value = value);
+            settings.tolerance = solution.gap / MARGIN_TO_GAP;
+            let steps = solution.steps;
+            solution = solver::solve(self.kernels, self.points, problem, settings)?;
+            solution.steps += steps;
+        }
+        Ok(solution)
+    }
+
+    /// `spans` are the rows of each class, or all rows if there are no classes.
+    fn assemble(&self, spans: &[&[u32]], labels: Vec<i32>, functions: Vec<Function>) -> Fit {
+        const UNUSED: u32 = u32::MAX;
+        let mut places = vec![UNUSED; self.points.len()];
+        functions.iter().flat_map(|function| &function.support).for_each(|term| places[term.0 as usize] = 0);
+        let (mut vectors, mut counts) = (Vec::new(), Vec::new());
+        for span in spans {
+            let before = vectors.len();
+            vectors.extend(span.iter().filter(|&&row| places[row as usize] != UNUSED));
+            counts.push(vectors.len() - before);
+        }
+        counts.truncate(labels.len());
+        (0..).zip(&vectors).for_each(|(place, &row)| places[row as usize] = place);
+
+        let kind = self.parameters.kind;
+        let mut coefficients = Array2::zeros((vectors.len(), if kind.classifies() { labels.len() - 1 } else { 1 }));
+        for (function, (first, second)) in functions.iter().zip(pairs(coefficients.ncols() + 1)) {
+            for &(row, value) in &function.support {
+                coefficients[[places[row as usize] as usize, if value > 0.0 { second - 1 } else { first }]] = value;
+            }
+        }
+        let rho = functions.iter().map(|function| function.summary.rho).collect();
+        Fit { machine: Machine { kind, labels, counts, coefficients, rho, calibration: None }, vectors, functions }
+    }
+}
