@@ -47,7 +47,10 @@ fn missing_empty_and_unwritable_files_are_named() {
 #[test]
 fn a_bad_flag_is_named_with_its_value() {
     let bench = Workbench::new();
-    for flag in ["-c 2^5", "-c 0", "-c -1", "-g 0,25", "-g nan", "-e 0", "-t 9", "-d -1", "-h 2", "-m 0", "-s 7"] {
+    for flag in [
+        "-c 2^5", "-c 0", "-c -1", "-g 0,25", "-g nan", "-e 0", "-t 9", "-d -1", "-h 2", "-m 0", "-s 7", "-n 1.5",
+        "-p -1", "-v 1", "-b 2",
+    ] {
         let (name, value) = flag.split_once(' ').unwrap();
         assert_mentions(&bench.fail(&format!("train {flag} heart_scale")), &[name, &format!("'{value}'")]);
     }

@@ -6,9 +6,9 @@ mod flags;
 mod grid;
 mod job;
 mod predict;
-mod scale;
 mod predictions;
 mod progress;
+mod scale;
 mod train;
 
 use std::path::{Path, PathBuf};

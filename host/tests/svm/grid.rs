@@ -1,0 +1,103 @@
+//! `svm grid`, and the links that stand in for LIBSVM's tools, beside Debian's `svm-grid`.
+
+use crate::workbench::{Workbench, assert_mentions, figures};
+
+const SMALL: &str = "-log2c -1,5,3 -log2g -7,-1,3 -e 0.000001 -gnuplot null";
+
+#[test]
+fn the_lines_and_the_file_are_grid_pys() {
+    let bench = Workbench::new();
+    for flags in [
+        SMALL,
+        "-log2c null -log2g -17,-2,5 -v 3 -gnuplot null",
+        "-log2c -5,-1,2 -log2g null -t 0 -e 0.000001 -gnuplot null",
+    ] {
+        let ours = bench.succeed(&format!("grid {flags} heart_scale"));
+        assert_eq!(ours, bench.libsvm(&format!("grid -svmtrain /usr/bin/svm-train {flags} -out theirs heart_scale")));
+        assert_eq!(bench.read("heart_scale.out"), bench.read("theirs"));
+    }
+}
+
+#[test]
+fn the_default_grid_gives_the_rates_of_separate_runs() {
+    let bench = Workbench::new();
+    let lines = bench.succeed("grid -out null -e 1e-6 heart_scale");
+    assert!(lines.starts_with("[local] 5 -7 ") && lines.lines().count() == 111 && !bench.path("null").exists());
+    for line in lines.lines().take(110).step_by(9) {
+        let words: Vec<f64> = line.split(' ').skip(1).take(3).map(|word| word.parse().unwrap()).collect();
+        let alone =
+            bench.succeed(&format!("train -v 5 -e 1e-6 -c {} -g {} heart_scale", words[0].exp2(), words[1].exp2()));
+        assert_eq!(figures(&alone, "Accuracy"), [words[2]], "{line}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn links_are_the_tools_that_they_are_named_after() {
+    let bench = Workbench::new();
+    for tool in ["train", "predict", "scale"] {
+        std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_millrace"), bench.path(&format!("svm-{tool}"))).unwrap();
+    }
+    let through = |program: &str| bench.libsvm(&format!("grid -svmtrain {program} {SMALL} heart_scale"));
+    assert_eq!(through("./svm-train"), through("/usr/bin/svm-train"));
+    let script = "./svm-scale -l 0 heart_scale > scaled && ./svm-train -q -w-1 2 scaled && ./svm-predict scaled scaled.model out";
+    let output = std::process::Command::new("sh").args(["-c", script]).current_dir(bench.path("")).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), bench.libsvm("predict scaled scaled.model theirs"));
+}
+
+#[test]
+fn regression_picks_the_smallest_error() {
+    let bench = Workbench::new();
+    bench.write(
+        "curve",
+        (0..40).map(|row| format!("{} 1:{}\n", f64::from(row * row) / 50.0, f64::from(row) / 40.0)).collect::<String>(),
+    );
+    let lines = bench.succeed("grid -s 3 -log2c -4,8,6 -log2g 0,0,1 curve");
+    let errors = [0.0625, 4.0, 256.0]
+        .map(|cost| figures(&bench.succeed(&format!("train -s 3 -v 5 -g 1 -c {cost} curve")), "error")[0]);
+    assert!(errors[2] < errors[1] && errors[1] < errors[0]);
+    let best: Vec<f64> = lines.lines().last().unwrap().split(' ').map(|word| word.parse().unwrap()).collect();
+    approx::assert_relative_eq!(best[..], [256.0, 1.0, errors[2]][..], max_relative = 0.02);
+}
+
+#[test]
+fn a_resumed_grid_keeps_the_earlier_rates() {
+    let bench = Workbench::new();
+    bench.write("heart_scale.out", "log2c=2.0 log2g=-4.0 rate=99.5\n");
+    let lines = bench.succeed(&format!("grid {SMALL} -resume heart_scale"));
+    assert!(lines.starts_with("[resumed] 2.0 -4.0 99.5 ") && lines.ends_with("\n4.0 0.0625 99.5\n"));
+    assert_eq!(bench.read("heart_scale.out").lines().count(), 9);
+    let again = bench.succeed(&format!("grid -resume heart_scale.out {SMALL} -out other heart_scale"));
+    assert_eq!(again.matches("[resumed]").count(), 9);
+}
+
+#[test]
+fn the_heat_map_shows_every_rate_and_keeps_names_as_text() {
+    let bench = Workbench::new();
+    bench.write("<b>&", bench.read("heart_scale"));
+    bench.succeed(&format!("grid {SMALL} --plot map.svg <b>&"));
+    let picture = bench.read("map.svg");
+    assert!(picture.contains("&lt;b&gt;&amp;") && !picture.contains("<b>"));
+    for line in bench.read("<b>&.out").lines() {
+        let rate: f64 = line.rsplit('=').next().unwrap().parse().unwrap();
+        assert_mentions(&picture, &[format!("{rate:.2}").trim_end_matches('0').trim_end_matches('.')]);
+    }
+    bench.succeed(&format!("grid {SMALL} -png map.png heart_scale"));
+    assert!(std::fs::read(bench.path("map.png")).unwrap().starts_with(b"\x89PNG"));
+}
+
+#[test]
+fn an_impossible_grid_is_refused() {
+    let bench = Workbench::new();
+    for (flags, cause) in [
+        ("-log2c 1,5,0", "step"),
+        ("-log2c 5,1,1", "step"),
+        ("-log2g 1,2", "begin,end,step"),
+        ("-log2c 2000,2000,1", "cost"),
+        ("-log2c null -log2g null", "both"),
+        ("-c 1", "-log2c"),
+        ("--plot map.jpg", ".svg or .png"),
+    ] {
+        assert_mentions(&bench.fail(&format!("grid {flags} heart_scale")), &[cause]);
+    }
+}

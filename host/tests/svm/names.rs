@@ -1,0 +1,98 @@
+//! Models that keep names and ranges, and what `svm predict` reports.
+
+use crate::workbench::{Workbench, assert_mentions};
+
+const TRAIN: &str =
+    "height;mass;class\n1,5;900;red oak\n1,7;1100;red oak\n9,0;950;=elm\n9,5;1000;=elm\n5,0;5000;ash\n5,5;5200;ash\n";
+const TEST: &str =
+    "Survey\nclass,id,mass,height\nash,1,5100,5.2\nred oak,2,1000,1.6\nred oak,3,1000,9.2\nyew,4,990,9.1\n";
+
+fn trained() -> Workbench {
+    let bench = Workbench::new();
+    bench.write("train.csv", TRAIN);
+    bench.write("test.csv", TEST);
+    bench.succeed("train --scale -c 10 -w ash=2 train.csv model");
+    bench
+}
+
+#[test]
+fn columns_are_matched_by_name_and_classes_come_back_as_words() {
+    let bench = trained();
+    assert_mentions(&bench.succeed("predict test.csv model out"), &["50% (2/4)"]);
+    assert_eq!(bench.read("out"), "ash\nred oak\n=elm\n=elm\n");
+    bench.write("bare.csv", "mass,height\n5100,5.2\n");
+    assert_eq!((bench.succeed("predict bare.csv model out"), bench.read("out")), (String::new(), "ash\n".into()));
+    bench.write("lacking.csv", "class,mass\nash,5100\n");
+    assert_mentions(&bench.fail("predict lacking.csv model other"), &["lacking.csv", "height"]);
+    assert_mentions(&bench.fail("train -woak 2 train.csv"), &["\"oak\" is not a class"]);
+}
+
+#[test]
+fn a_csv_of_predictions_has_a_header_and_no_formula() {
+    let bench = trained();
+    bench.succeed("predict --decision-values test.csv model out.csv");
+    let text = bench.read("out.csv");
+    let lines: Vec<Vec<_>> = text.lines().map(|line| line.split(',').collect()).collect();
+    assert_eq!(
+        (lines[0][0], lines[0][2], lines[3][0], lines[3].len()),
+        ("prediction", "decision red oak against ash", "'=elm", 4)
+    );
+    assert!(lines[1][2].parse::<f64>().unwrap() < -0.5 && lines[2][2].parse::<f64>().unwrap() > 0.5);
+}
+
+#[test]
+fn the_per_class_report_has_the_confusion_matrix() {
+    let report = trained().succeed("predict --per-class --format csv test.csv model out");
+    let expected = "class,rows,precision,recall,f1,as red oak,as =elm,as ash,as yew\n\
+                    red oak,2,1.0,0.5,0.6666666666666666,1,1,0,0\n'=elm,0,0.0,,0.0,0,0,0,0\n\
+                    ash,1,1.0,1.0,1.0,0,0,1,0\nyew,1,,0.0,0.0,0,1,0,0\n";
+    assert_eq!(report, expected);
+}
+
+#[test]
+fn scaling_in_training_equals_libsvms_workflow_and_libsvm_refuses_the_model() {
+    let bench = Workbench::new();
+    bench.write("raw", bench.libsvm("scale -l 0 -u 512 heart_scale"));
+    bench.write("scaled", bench.libsvm("scale raw"));
+    bench.libsvm("train scaled theirs.model");
+    bench.succeed("train --scale raw model");
+    assert_eq!(bench.succeed("predict raw model ours"), bench.libsvm("predict scaled theirs.model theirs"));
+    assert_eq!(bench.read("ours"), bench.read("theirs"));
+    let refusal = std::process::Command::new("svm-predict")
+        .args(["raw", "model", "out"])
+        .current_dir(bench.path(""))
+        .output()
+        .unwrap();
+    assert_mentions(&String::from_utf8_lossy(&refusal.stderr), &["unknown text in model file"]);
+}
+
+#[test]
+fn libsvm_reads_past_the_names_of_an_unscaled_model() {
+    let bench = trained();
+    bench.succeed("train -t 0 train.csv model");
+    bench.write("rows", "3 1:5.2 2:5100\n1 1:1.6 2:1000\n");
+    assert_mentions(&bench.libsvm("predict rows model out"), &["(2/2)"]);
+}
+
+#[test]
+fn a_scaled_model_cut_off_anywhere_is_refused() {
+    let whole = trained().read("model");
+    let read = |text: &str| millrace::svm::Model::read(text.as_bytes(), "model".as_ref());
+    assert!((0..whole.len() - 1).all(|length| read(&whole[..length]).is_err()));
+    let mut again = Vec::new();
+    read(&whole).unwrap().write(&mut again).unwrap();
+    assert_eq!(again, whole.as_bytes());
+}
+
+#[test]
+fn a_bad_line_far_into_the_input_leaves_no_predictions() {
+    let bench = Workbench::new();
+    bench.write("two", "1 1:1\n-1 1:-1\n");
+    bench.succeed("train two model");
+    let rows = format!("1 1:1 # {0}\n-1 1:-2 # {0}\n", "x".repeat(200)).repeat(150_000);
+    bench.write("long", &rows);
+    assert_mentions(&bench.succeed("predict long model out"), &["(300000/300000)"]);
+    assert!(bench.read("out") == "1\n-1\n".repeat(150_000));
+    bench.write("long", rows + "1 1:oops\n");
+    assert_mentions(&bench.fail("predict long model other"), &["long, line 300001:"]);
+}
