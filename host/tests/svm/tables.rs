@@ -24,6 +24,7 @@ fn like(training: &str, options: &InputOptions, text: &str) -> Result<Content, S
 fn ways_of_saving_a_table_give_the_rows_of_the_text() {
     for text in [
         PETS,
+        "x,y,label\n0.5,-2,café\n3,0,tea\n4,1000,ＣAFE\u{301}.\n",
         "Class;x;y\r\n1;0,5;-2\r\n2;3;0\r\n1;4;1.000\r\n",
         "Pets of 2024\n\nx\tLABEL\ty\n.5\t1.0\t-2\n3\t2.0\t0\n\n4\t1.0\t1e3",
         "day,x,y,label\n2024-03-01 09:30,0.5,-2,none\n1 Mar 2024,3,0,mild\n,4,1000,none\n",
@@ -45,16 +46,19 @@ fn ways_of_saving_a_table_give_the_rows_of_the_text() {
 
 #[test]
 fn names_notes_and_lines_are_kept() {
-    let text = "Pets\nday,x,label\n1/3/24,5,cat\n\n2/3/24,6,\"Cat\"\n";
+    let text = "Pets\nday,x,label\n1/3/24,5,a\n\n2/3/24,6,\"A\"\n3/3/24,7,a.\n";
     let data = read("t.csv", text, &required()).unwrap();
     let names = |names: &[&str]| Some(names.iter().map(|&name| name.to_owned()).collect());
     assert_eq!(
         data.schema(),
-        &Schema { columns: names(&["x"]), label: Some("label".into()), classes: names(&["cat", "Cat"]) }
+        &Schema { columns: names(&["x"]), label: Some("label".into()), classes: names(&["a", "A"]) }
     );
-    assert_eq!([0.0, 1.5, 2.0, 3.0].map(|label| data.schema().class_name(label)), [None, None, Some("Cat"), None]);
-    assert_eq!(data.schema().class_label("Cat"), Some(2.0));
-    assert_mentions(&data.notes().join("\n"), &["header is line 2", "\"day\" holds dates", "letter case"]);
+    assert_eq!([0.0, 1.5, 2.0, 3.0].map(|label| data.schema().class_name(label)), [None, None, Some("A"), None]);
+    assert_eq!(data.schema().class_label("A"), Some(2.0));
+    assert_mentions(
+        &data.notes().join("\n"),
+        &["header is line 2", "\"day\" holds dates", "\"a.\" counts as the class \"a\""],
+    );
     assert_eq!(data.locate(Error::Row { row: 1, cause: "odd".into() }).to_string(), "t.csv, line 5: odd");
 }
 

@@ -6,7 +6,7 @@ use std::path::Path;
 use ndarray::Array2;
 
 use super::batches::RowSource;
-use super::classes::{Labeller, note_on_case};
+use super::classes::Labeller;
 use super::dataset::{Dense, Features, Places};
 use super::format::Format;
 use super::npy::Npy;
@@ -29,7 +29,6 @@ pub struct ArrayRows<'a> {
     labels: Option<Vec<f64>>,
     labeller: Labeller,
     schema: Schema,
-    notes: Vec<String>,
 }
 
 impl<'a> ArrayRows<'a> {
@@ -55,8 +54,7 @@ impl<'a> ArrayRows<'a> {
             labeller.labels(values, &mut schema).map_err(|error| places.locate(path, error))
         };
         let labels = options.labels_file.as_deref().map(read).transpose()?;
-        let notes = Vec::from_iter(note_on_case(&schema).filter(|_| known.is_none()));
-        Ok(Self { array, label, features, labels, labeller, schema, notes })
+        Ok(Self { array, label, features, labels, labeller, schema })
     }
 }
 
@@ -80,7 +78,7 @@ impl RowSource for ArrayRows<'_> {
             features: Features::Dense(features.map_err(|error| places.locate(path, error))?),
             labels: labels.or_else(|| Some(self.labels.as_ref()?[done..done + count].to_vec())),
             schema: self.schema.clone(),
-            notes: std::mem::take(&mut self.notes),
+            notes: Vec::from_iter(self.labeller.note.take()),
             path: path.clone(),
             places,
         }))

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use unicode_normalization::UnicodeNormalization;
+
 use super::{Labels, Schema};
 use crate::data::table::{Cell, Role, Texts, Values, quoted};
 use crate::{Error, Result};
@@ -14,8 +16,10 @@ pub struct Labeller {
     pub role: Role,
     /// Each word's position among the schema's classes.
     positions: HashMap<String, usize>,
-    /// The same for the classes known from the start, in lower case. `None` where several share it.
-    folded: HashMap<String, Option<usize>>,
+    /// The same by [`fold`].
+    folded: HashMap<String, usize>,
+    /// The first two spellings that were taken for one class, if the user has yet to hear of them.
+    pub note: Option<String>,
 }
 
 impl Labeller {
@@ -28,11 +32,8 @@ impl Labeller {
             _ => Role::Numbers,
         };
         let positions: HashMap<String, usize> = classes.unwrap_or_default().iter().cloned().zip(0..).collect();
-        let mut folded = HashMap::new();
-        for (class, &position) in &positions {
-            folded.entry(class.to_lowercase()).and_modify(|alone| *alone = None).or_insert(Some(position));
-        }
-        Self { role, positions, folded }
+        let folded = classes.unwrap_or_default().iter().map(|class| fold(class)).zip(0..).collect();
+        Self { role, positions, folded, note: None }
     }
 
     /// The labels. New words are added to `schema`. An error is about a row.
@@ -77,10 +78,13 @@ impl Labeller {
                 cause: format!("the labels hold more words than the limit of {MOST_WORDS}"),
             });
         }
-        let position = self.folded.get(&text.to_lowercase()).copied().flatten().unwrap_or_else(|| {
-            classes.push(text.into());
-            classes.len() - 1
-        });
+        let position = *self.folded.entry(fold(text)).or_insert(classes.len());
+        match classes.get(position) {
+            None => classes.push(text.into()),
+            Some(class) => {
+                _ = self.note.get_or_insert(format!("{} counts as the class {}", quoted(text), quoted(class)))
+            }
+        }
         self.positions.insert(text.into(), position);
         Ok(position)
     }
@@ -114,11 +118,10 @@ fn stray_word(classes: &[String], labels: &[f64]) -> Option<usize> {
     labels.iter().position(|&label| label as usize == stray + 1)
 }
 
-/// A note on classes that may be one class, typed in two ways.
-pub fn note_on_case(schema: &Schema) -> Option<String> {
-    let mut seen = HashMap::new();
-    schema.classes.iter().flatten().find_map(|class| {
-        let earlier = seen.insert(class.to_lowercase(), class)?;
-        Some(format!("{} and {} differ only in letter case, and are two classes", quoted(earlier), quoted(class)))
-    })
+/// What is left of a word without the ways in which one person types it differently from another.
+/// Case tells apart letters and genotypes, so one or two characters keep it.
+fn fold(word: &str) -> String {
+    let normal: String = word.nfkc().collect();
+    let bare = normal.trim_end_matches('.');
+    if bare.chars().count() <= 2 { bare.into() } else { bare.to_lowercase() }
 }

@@ -4,7 +4,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::batches::RowSource;
-use super::classes::{Labeller, are_all_missing, note_on_case};
+use super::classes::{Labeller, are_all_missing};
 use super::dataset::{Dense, Features, Places};
 use super::plan::Plan;
 use super::stream::{Bytes, Stream};
@@ -90,7 +90,7 @@ impl RowSource for TableRows<'_> {
                 .map_err(|error| places.locate(path, error))
         });
         let (labels, features) = (labels.transpose()?, features.map_err(|error| places.locate(path, error))?);
-        notes.extend((self.labeller.role == Role::Classes).then(|| note_on_case(&self.schema)).flatten());
+        notes.extend(self.labeller.note.take());
         let (features, schema) = (Features::Dense(Dense::Wide(features)), self.schema.clone());
         Ok(Some(Dataset { features, labels, schema, notes, path: path.into(), places }))
     }
