@@ -1,6 +1,7 @@
 # demo, test and lint each install the packages that they lack first.
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
+PEERS := $(TARGET)/peers
 LINTERS := $(TARGET)/linters
 FPGA_TOOLS := $(abspath $(TARGET))/fpga-tools
 FUZZ := testbench/fuzz
@@ -13,9 +14,10 @@ demo:
 	cargo build --release --locked --package millrace
 	@sh testbench/setup/demo "$(TARGET)/release/millrace" "$(TARGET)/demo"
 
-test: fpga-tools
+test: fpga-tools $(PEERS)/installed
 	@sh testbench/setup/install test
 	cargo test --workspace --locked
+	MILLRACE="$(TARGET)/debug/millrace" $(PEERS)/bin/python -m unittest testbench/peers/test_libsvm.py
 
 lint: $(LINTERS)/installed
 	cargo fmt --all --check
@@ -31,7 +33,8 @@ fpga-tools: $(FPGA_TOOLS)/installed
 
 $(FPGA_TOOLS)/installed: bitstreams/requirements.txt
 $(LINTERS)/installed: testbench/setup/lint-requirements.txt
-$(FPGA_TOOLS)/installed $(LINTERS)/installed:
+$(PEERS)/installed: testbench/peers/requirements.txt
+$(FPGA_TOOLS)/installed $(LINTERS)/installed $(PEERS)/installed:
 	@sh testbench/setup/install venv
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^

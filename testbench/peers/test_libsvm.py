@@ -53,8 +53,12 @@ def seeded():
 
 
 def write(path, rows, targets, first_index):
-    pairs = [{first_index + at: value for at, value in enumerate(row.tolist()) if value or not first_index} for row in rows]
-    lines = (f"{target!r} " + " ".join(f"{k}:{v!r}" for k, v in row.items()) for target, row in zip(targets.tolist(), pairs))
+    pairs = [
+        {first_index + at: value for at, value in enumerate(row.tolist()) if value or not first_index} for row in rows
+    ]
+    lines = (
+        f"{target!r} " + " ".join(f"{k}:{v!r}" for k, v in row.items()) for target, row in zip(targets.tolist(), pairs)
+    )
     path.write_text("\n".join(lines) + "\n")
     return pairs
 
@@ -139,7 +143,9 @@ class AgainstLibsvm(unittest.TestCase):
             correlation = np.corrcoef(held_out, targets[:split])[0, 1]
             np.testing.assert_allclose(figures(found, "coefficient"), correlation**2, rtol=1e-3)
         else:
-            np.testing.assert_allclose(figures(found, "Accuracy"), 100 * np.mean(held_out == targets[:split]), rtol=1e-5)
+            np.testing.assert_allclose(
+                figures(found, "Accuracy"), 100 * np.mean(held_out == targets[:split]), rtol=1e-5
+            )
 
         peer = Peer(targets[:split], train_rows, f"{flags} -b 1")
         theirs = peer.train()
@@ -161,12 +167,16 @@ class AgainstLibsvm(unittest.TestCase):
             np.testing.assert_allclose(predicted("-b", 1), peer.predict(theirs, test_rows, True), atol=1e-4)
         if kind[3] in "01":
             found = millrace("train", *flags.split(), "-b", 1, "-v", 3, train)
-            np.testing.assert_allclose(figures(found, "Accuracy"), 100 * np.mean(peer.cross_validate(3) == targets[:split]), rtol=1e-5)
+            np.testing.assert_allclose(
+                figures(found, "Accuracy"), 100 * np.mean(peer.cross_validate(3) == targets[:split]), rtol=1e-5
+            )
 
     def check_marks(self, peer, model, rows):
         value, decisions = ctypes.c_double(), []
         for row in rows:
-            svm.libsvm.svm_predict_values(model, svm.gen_svm_nodearray(row, isKernel=peer.is_kernel)[0], ctypes.byref(value))
+            svm.libsvm.svm_predict_values(
+                model, svm.gen_svm_nodearray(row, isKernel=peer.is_kernel)[0], ctypes.byref(value)
+            )
             decisions.append(value.value)
         decisions = np.sort(decisions)
 
