@@ -3,6 +3,7 @@
 
 mod arithmetic;
 mod engine;
+mod ethernet;
 mod harness;
 mod operands;
 mod pipelines;
