@@ -83,10 +83,11 @@ impl<T: Transport> Session<T> {
                 flights.push(self.send(index, piece)?);
             }
             let Some(report) = self.listen()? else {
-                match (taken..flights.len()).find(|&index| !flights[index].arrived) {
-                    Some(index) => flights[index] = self.send(index, pieces[index])?,
-                    None => drop(self.send(taken, &[])?),
+                if let Some(index) = (taken..flights.len()).find(|&index| !flights[index].arrived) {
+                    flights[index] = self.send(index, pieces[index])?;
                 }
+                // This gets through where long packets do not, which tells such a network from a dead board.
+                self.send(taken, &[])?;
                 continue;
             };
             if !self.owns(&report)? {

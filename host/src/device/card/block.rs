@@ -7,9 +7,10 @@ use millrace_hdl::command;
 
 use super::engine::{Calls, Engine};
 use super::panel::{Members, Panel, entries, tile_of};
+use super::tiling::Space;
 use super::{Card, lock};
 use crate::Result;
-use crate::data::{NonZeros, Points, Selection};
+use crate::data::{Points, Selection};
 use crate::device::{Kernel, Loaded};
 
 /// Rows that a card holds. They are encoded during the first block.
@@ -35,7 +36,7 @@ impl<'a> CardRows<'a> {
     }
 
     /// Adds `q·x`, or `x·x − 2 q·x` for RBF, to `out`. Tiles are added in rising order, so the bits of
-    /// a value depend on its two rows alone.
+    /// a value depend on neither the batch nor the calls.
     fn accumulate(&self, engine: &mut Engine, queries: Selection, out: &mut [&mut [f64]]) -> Result<()> {
         let batch = self.batch();
         let mut calls = Calls::new(engine, |(number, members): Tag, reply: Option<&[u64]>| {
@@ -78,11 +79,14 @@ impl<'a> CardRows<'a> {
         panel: &Panel,
         queries: Selection,
     ) -> Result<()> {
-        let mut spaces: Vec<_> = queries.rows.iter().take(self.batch()).map(|_| NonZeros::default()).collect();
+        let mut spaces: Vec<_> = queries.rows.iter().take(self.batch()).map(|_| Space::default()).collect();
         let mut words = Vec::new();
         for (number, rows) in queries.rows.chunks(self.batch()).enumerate() {
-            let batch: Vec<_> =
-                rows.iter().zip(&mut spaces).map(|(&row, space)| queries.points.non_zeros(row, space)).collect();
+            let batch: Vec<_> = rows
+                .iter()
+                .zip(&mut spaces)
+                .map(|(&row, space)| panel.tiling.non_zeros(queries.points, row, space))
+                .collect();
             for chunks in panel.chunks.chunk_by(|a, b| a.tile == b.tile) {
                 let held: Vec<_> = batch.iter().map(|&query| within(query, chunks[0].tile)).collect();
                 if held.iter().all(|(columns, _)| columns.is_empty()) {

@@ -10,6 +10,7 @@ mod entropy;
 mod panel;
 #[cfg(test)]
 mod tests;
+mod tiling;
 
 use std::fmt;
 use std::sync::atomic::AtomicUsize;

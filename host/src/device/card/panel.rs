@@ -11,8 +11,9 @@ use millrace_hdl::command::{self, TILE_WIDTH};
 
 use super::Limits;
 use super::engine::{Engine, Words};
+use super::tiling::{Space, Tiling};
 use crate::Result;
-use crate::data::{NonZeros, Selection};
+use crate::data::Selection;
 
 /// What a chunk costs in memory beyond its rows, in words.
 const CHUNK_OVERHEAD: usize = 64;
@@ -49,6 +50,7 @@ pub struct Panel {
     pub end: usize,
     /// The memory that it takes, on the device and on the host, in words.
     pub size: usize,
+    pub tiling: Tiling,
 }
 
 impl Panel {
@@ -56,9 +58,10 @@ impl Panel {
     pub fn new(engine: &Engine, limits: &Limits, loaded: Selection, start: usize, with_norms: bool) -> Result<Self> {
         let full = limits.panel_words(loaded.points.frame().width().div_ceil(TILE_WIDTH));
         let mut tiles: BTreeMap<u32, Vec<(Members, Vec<u64>)>> = BTreeMap::new();
-        let (mut end, mut size, mut space) = (start, 0, NonZeros::default());
+        let tiling = Tiling::new(loaded);
+        let (mut end, mut size, mut space) = (start, 0, Space::default());
         while end < loaded.rows.len() && size < full {
-            let (row_columns, mut row_values) = loaded.points.non_zeros(loaded.rows[end], &mut space);
+            let (row_columns, mut row_values) = tiling.non_zeros(loaded.points, loaded.rows[end], &mut space);
             for columns in row_columns.chunk_by(|&a, &b| tile_of(a) == tile_of(b)) {
                 let values;
                 (values, row_values) = row_values.split_at(columns.len());
@@ -84,6 +87,6 @@ impl Panel {
                 chunks.push(Chunk { tile, members: Arc::new(members), words: engine.upload(&words)? });
             }
         }
-        Ok(Self { chunks, end, size })
+        Ok(Self { chunks, end, size: size + tiling.size(), tiling })
     }
 }

@@ -73,19 +73,31 @@ fn blocks_agree_with_the_reference_and_their_bits_do_not_depend_on_the_chunks() 
 #[test]
 fn only_non_zeros_in_tiles_that_the_queries_use_travel_and_each_norm_counts_once() {
     let mut array = Array2::zeros((4, 600));
-    for (row, column, value) in [(0, 300, 1.0), (1, 0, 2.0), (1, 300, 3.0), (1, 301, 4.0), (1, 599, 5.0), (2, 599, 6.0)]
-    {
-        array[[row, column]] = value;
-    }
+    array.row_mut(1).fill(1.0);
+    (array[[0, 300]], array[[2, 0]]) = (1.0, 6.0);
     let (card, kernel) = (card(Limits::STANDARD), Kernel::Rbf { gamma: 0.01 });
     let found = with_points(&array, kernel, |points| one_block(&card, points, kernel, &[0, 3], &[1, 2, 3]));
-    assert_eq!(found, [49.0, 37.0, 1.0, 54.0, 36.0, 0.0].map(|distance| kernel.value(distance)));
+    assert_eq!(found, [599.0, 37.0, 1.0, 600.0, 36.0, 0.0].map(|distance| kernel.value(distance)));
 
-    // In: the batch's header, a query of three words, and a row of five. Out: that row against both.
+    // In: the batch's header, a query of three words, and a row's full tile. Out: that row against both.
     let counters = card.counters().unwrap().unwrap();
-    assert_eq!((counters.lanes, counters.multiply_adds), (1, 2 * 2));
-    assert_eq!((counters.bytes_in, counters.bytes_out), (8 * (1 + 3 + 5), 8 * 2));
+    assert_eq!((counters.lanes, counters.multiply_adds), (1, 2 * 256));
+    assert_eq!((counters.bytes_in, counters.bytes_out), (8 * (1 + 3 + 2 + 32 + 256), 8 * 2));
     assert!(counters.cycles > 2 * command::DEPTH as u64);
+}
+
+#[test]
+fn the_most_used_columns_share_a_tile_however_they_are_scattered() {
+    // Each row has one column of its own, and half of twelve that lie in six tiles.
+    let filled = |row: usize, column: usize| column == row + 1 || column % 256 == row % 2 * 128;
+    let array = Array2::from_shape_fn((20, 6 * 256), |(row, column)| f64::from(filled(row, column)) * column as f64);
+    let (card, rows) = (card(Limits::STANDARD), Vec::from_iter(0..20));
+    with_points(&array, Kernel::Linear, |points| {
+        let [truth, found] =
+            [&Reference as &dyn Device, &card].map(|device| one_block(device, points, Kernel::Linear, &[3], &rows));
+        assert_eq!(found, truth);
+    });
+    assert_eq!(card.counters().unwrap().unwrap().bytes_out, 8 * 20);
 }
 
 #[test]

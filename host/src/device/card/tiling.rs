@@ -1,0 +1,63 @@
+//! Which columns share a tile.
+//!
+//! A row returns a word for each query in every tile that it touches, however few non-zeros it has
+//! there. Sparse rows touch fewer tiles when the columns are numbered from the most used to the least.
+
+use std::cmp::Reverse;
+
+use millrace_hdl::command::TILE_WIDTH;
+
+use crate::data::{NonZeros, Points, Selection};
+
+/// The most rows whose columns are counted.
+const SAMPLE: usize = 4096;
+
+/// A numbering of the columns, which depends on the loaded rows alone.
+pub struct Tiling {
+    /// Each column's new number. None where that would gain nothing: in one tile, or on dense rows.
+    numbers: Option<Vec<u32>>,
+}
+
+/// Reusable space into which [`Tiling`] reads a row.
+#[derive(Default)]
+pub struct Space {
+    read: NonZeros,
+    entries: Vec<(u32, f64)>,
+    renumbered: (Vec<u32>, Vec<f64>),
+}
+
+impl Tiling {
+    pub fn new(loaded: Selection) -> Self {
+        let width = loaded.points.frame().width();
+        if width <= TILE_WIDTH || 2.0 * loaded.points.mean_row() > width as f64 {
+            return Self { numbers: None };
+        }
+        let (mut uses, mut space) = (vec![0_u32; width], NonZeros::default());
+        for &row in loaded.rows.iter().step_by(loaded.rows.len().div_ceil(SAMPLE).max(1)) {
+            loaded.points.non_zeros(row, &mut space).0.iter().for_each(|&column| uses[column as usize] += 1);
+        }
+        let mut order: Vec<usize> = (0..width).collect();
+        order.sort_by_key(|&column| Reverse(uses[column]));
+        let mut numbers = uses;
+        (0..).zip(order).for_each(|(number, column)| numbers[column] = number);
+        Self { numbers: Some(numbers) }
+    }
+
+    /// The memory that it takes, in words.
+    pub fn size(&self) -> usize {
+        self.numbers.as_ref().map_or(0, |numbers| numbers.len() / 2)
+    }
+
+    /// As [`Points::non_zeros`], in the new numbers.
+    pub fn non_zeros<'s>(&self, points: &Points, row: u32, space: &'s mut Space) -> (&'s [u32], &'s [f64]) {
+        let Space { read, entries, renumbered } = space;
+        let (columns, values) = points.non_zeros(row, read);
+        let Some(numbers) = &self.numbers else { return (columns, values) };
+        entries.extend(columns.iter().zip(values).map(|(&column, &value)| (numbers[column as usize], value)));
+        entries.sort_unstable_by_key(|entry| entry.0);
+        renumbered.0.clear();
+        renumbered.1.clear();
+        renumbered.extend(entries.drain(..));
+        (&renumbered.0, &renumbered.1)
+    }
+}
