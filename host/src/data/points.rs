@@ -1,13 +1,17 @@
-//! Rows as devices see them: numbered and shifted by a frame, with their norms. Nothing is copied.
+//! Rows as devices see them: numbered and shifted by a frame, with their norms.
 
 use rayon::prelude::*;
 
-use super::{Frame, Rows};
+use super::{Frame, Rows, SparseRows};
 use crate::parallel::items_per_task;
 use crate::{Error, Result};
 
 /// The largest squared norm accepted: sums of a few of them must stay finite.
 const LARGEST_NORM: f64 = 1e300;
+
+/// Rows are kept as the frame shows them if that is at most this many values, or at most half of
+/// those stored. Otherwise they are worked out at each reading, and nothing is copied.
+const ALWAYS_KEPT: usize = 1 << 21;
 
 /// Reusable space into which [`Points`] reads a row.
 #[derive(Default)]
@@ -23,6 +27,9 @@ pub struct NonZeros {
 pub struct Points<'a> {
     rows: Rows<'a>,
     frame: &'a Frame,
+    /// Runs of `1 << run_bits` rows, with columns for features; none if the rows are not kept.
+    kept: Vec<SparseRows>,
+    run_bits: u32,
     norms: Vec<f64>,
     non_zeros: usize,
     longest_row: usize,
@@ -42,20 +49,45 @@ impl<'a> Points<'a> {
     /// Sees `rows`, which must be among the sets that `frame` was made from, through it. Fails on
     /// a value that is not finite, or so large that its square is not.
     pub fn new(rows: Rows<'a>, frame: &'a Frame) -> Result<Self> {
-        let mut points = Self { rows, frame, norms: Vec::new(), non_zeros: 0, longest_row: 0, largest_norm: 0.0 };
-        let (norms, lengths): (Vec<f64>, Vec<usize>) = (0..rows.len() as u32)
-            .into_par_iter()
-            .with_min_len(items_per_task(rows.len(), points.reading_cost()))
-            .map_init(NonZeros::default, |space, row| {
-                let values = points.non_zeros(row, space).1;
-                (sum_of_squares(values), values.len())
-            })
-            .unzip();
+        let run_bits = items_per_task(rows.len(), rows.reading_cost()).ilog2();
+        let mut points = Self {
+            rows,
+            frame,
+            kept: Vec::new(),
+            run_bits,
+            norms: Vec::new(),
+            non_zeros: 0,
+            longest_row: 0,
+            largest_norm: 0.0,
+        };
+        let (samples, mut space) = (rows.len().min(32), NonZeros::default());
+        let sampled =
+            (0..samples).map(|sample| points.non_zeros((sample * rows.len() / samples) as u32, &mut space).0.len());
+        let per_row = sampled.sum::<usize>().div_ceil(samples.max(1));
+        let keep = per_row * rows.len() <= ALWAYS_KEPT.max(rows.stored() / 2);
+
+        let mut norms = vec![0.0; rows.len()];
+        let run = |(run, norms): (usize, &mut [f64])| {
+            let (mut kept, mut space, mut total, mut longest) = (SparseRows::default(), NonZeros::default(), 0, 0);
+            kept.reserve(if keep { per_row * norms.len() * 9 / 8 } else { 0 });
+            for (row, norm) in (run << run_bits..).zip(norms) {
+                let (columns, values) = points.non_zeros(row as u32, &mut space);
+                (*norm, total, longest) = (sum_of_squares(values), total + values.len(), values.len().max(longest));
+                if keep {
+                    kept.features.extend_from_slice(columns);
+                    kept.values.extend_from_slice(values);
+                    kept.end_row();
+                }
+            }
+            (kept, total, longest)
+        };
+        let runs: Vec<_> = norms.par_chunks_mut(1 << run_bits).enumerate().map(run).collect();
         if let Some(row) = norms.iter().position(|norm| norm.is_nan() || *norm > LARGEST_NORM) {
             return Err(Error::Row { row, cause: "a value is not a number, or too large to square".into() });
         }
-        points.non_zeros = lengths.iter().sum();
-        points.longest_row = lengths.into_iter().max().unwrap_or(0);
+        points.non_zeros = runs.iter().map(|run| run.1).sum();
+        points.longest_row = runs.iter().map(|run| run.2).max().unwrap_or(0);
+        points.kept = runs.into_iter().filter(|_| keep).map(|run| run.0).collect();
         points.largest_norm = norms.iter().copied().fold(0.0, f64::max);
         points.norms = norms;
         Ok(points)
@@ -103,7 +135,17 @@ impl<'a> Points<'a> {
 
     /// The rough cycles that it takes to read a row and put it somewhere.
     pub(crate) fn reading_cost(&self) -> f64 {
-        150.0 + 5.0 * self.rows.stored() as f64 / self.rows.len().max(1) as f64
+        if self.kept.is_empty() { self.rows.reading_cost() } else { 40.0 + 4.0 * self.mean_row() }
+    }
+
+    /// `Σ weight · row`, with a value for each column.
+    pub(crate) fn combine(&self, terms: impl IntoIterator<Item = (u32, f64)>) -> Vec<f64> {
+        let (mut sum, mut space) = (vec![0.0; self.frame.width()], NonZeros::default());
+        for (row, weight) in terms.into_iter().filter(|term| term.1 != 0.0) {
+            let (columns, values) = self.non_zeros(row, &mut space);
+            columns.iter().zip(values).for_each(|(&column, value)| sum[column as usize] += weight * value);
+        }
+        sum
     }
 
     /// Chooses rows.
@@ -112,7 +154,15 @@ impl<'a> Points<'a> {
     }
 
     /// The non-zeros of a row: rising columns, all below the frame's width, and their values.
-    pub fn non_zeros<'s>(&self, row: u32, space: &'s mut NonZeros) -> (&'s [u32], &'s [f64]) {
+    #[inline]
+    pub fn non_zeros<'s>(&'s self, row: u32, space: &'s mut NonZeros) -> (&'s [u32], &'s [f64]) {
+        match self.kept.get(row as usize >> self.run_bits) {
+            Some(run) => run.row(row as usize & ((1 << self.run_bits) - 1)),
+            None => self.work_out(row, space),
+        }
+    }
+
+    fn work_out<'s>(&self, row: u32, space: &'s mut NonZeros) -> (&'s [u32], &'s [f64]) {
         self.rows.read(row as usize, &mut space.columns, &mut space.values);
         self.frame.renumber(&mut space.columns);
         let (shifted, shifts) = self.frame.origin();

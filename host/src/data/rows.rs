@@ -3,7 +3,9 @@
 //! Features are numbered as in LIBSVM's files: column 0 of an array is feature 1.
 
 use ndarray::{ArrayBase, ArrayView1, Ix2, ViewRepr};
+use rayon::prelude::*;
 
+use crate::parallel::{for_each_task, items_per_task};
 use crate::{Error, Result};
 
 /// `ArrayView2` with its element type spelled out, without which its lifetime could not shorten.
@@ -106,6 +108,11 @@ impl Rows<'_> {
         self.extent().2
     }
 
+    /// The rough cycles that it takes to read a row and put it somewhere.
+    pub(crate) fn reading_cost(&self) -> f64 {
+        150.0 + 5.0 * self.stored() as f64 / self.len().max(1) as f64
+    }
+
     /// Whether any row stores feature 0, which only files can name.
     pub(crate) fn has_feature_zero(&self) -> bool {
         matches!(self, Self::Sparse64(Csr { has_zero: true, .. }))
@@ -162,13 +169,35 @@ impl Default for SparseRows {
 impl SparseRows {
     /// Copies the `chosen` rows, in that order, without their zeros.
     pub fn gather(rows: Rows, chosen: &[u32]) -> Self {
-        let mut gathered = Self::default();
-        let (mut features, mut values) = (Vec::new(), Vec::new());
-        for &row in chosen {
-            rows.read(row as usize, &mut features, &mut values);
-            gathered.push(features.iter().copied().zip(values.iter().copied()).filter(|entry| entry.1 != 0.0));
+        let per_task = items_per_task(chosen.len(), rows.reading_cost());
+        let count = |space: &mut (Vec<u32>, Vec<f64>), &row: &u32| {
+            rows.read(row as usize, &mut space.0, &mut space.1);
+            space.1.iter().filter(|&&value| value != 0.0).count()
+        };
+        let lengths: Vec<usize> = chosen.par_iter().with_min_len(per_task).map_init(Default::default, count).collect();
+        let mut starts = vec![0];
+        lengths.iter().for_each(|length| starts.push(starts[starts.len() - 1] + length));
+        let (mut features, mut values) = (vec![0; starts[chosen.len()]], vec![0.0; starts[chosen.len()]]);
+        let (mut rest, mut tasks) = ((&mut features[..], &mut values[..]), Vec::new());
+        for (chosen, lengths) in chosen.chunks(per_task).zip(lengths.chunks(per_task)) {
+            let (features, values) =
+                (rest.0.split_at_mut(lengths.iter().sum()), rest.1.split_at_mut(lengths.iter().sum()));
+            tasks.push((chosen, features.0.iter_mut().zip(values.0)));
+            rest = (features.1, values.1);
         }
-        gathered
+        for_each_task(tasks, |(chosen, mut places)| {
+            let (mut features, mut values) = (Vec::new(), Vec::new());
+            for &row in chosen {
+                rows.read(row as usize, &mut features, &mut values);
+                for (entry, place) in features.iter().zip(&values).filter(|entry| *entry.1 != 0.0).zip(&mut places) {
+                    (*place.0, *place.1) = (*entry.0, *entry.1);
+                }
+            }
+        });
+        let filled = || starts.windows(2).map(|ends| &features[ends[0]..ends[1]]);
+        let last_feature = filled().filter_map(|row| row.last().copied()).max().unwrap_or(0);
+        let has_zero = filled().any(|row| row.first() == Some(&0));
+        Self { starts, features, values, last_feature, has_zero }
     }
 
     /// Adds a row, whose feature numbers must rise.
@@ -195,10 +224,14 @@ impl SparseRows {
         self.has_zero |= other.has_zero;
     }
 
-    /// Asks for room for `times` the entries of `sample`. It is only a guess, so it may fail.
-    pub(super) fn reserve_like(&mut self, sample: &Self, times: f64) {
-        let entries = (sample.values.len() as f64 * times) as usize;
+    /// Asks for room for more entries. It is only a guess, so it may fail.
+    pub(super) fn reserve(&mut self, entries: usize) {
         let _ = self.values.try_reserve(entries).and_then(|()| self.features.try_reserve(entries));
+    }
+
+    /// [`Self::reserve`] for `times` the entries of `sample`.
+    pub(super) fn reserve_like(&mut self, sample: &Self, times: f64) {
+        self.reserve((sample.values.len() as f64 * times) as usize);
     }
 
     /// The feature numbers and values of one row.

@@ -75,6 +75,12 @@ pub trait KernelBlocks<T: Real>: Sync {
     /// The rough cost of one kernel value among `points`, where reading a stored one costs 1.
     fn cost(&self, points: &Points) -> f64;
 
+    /// Whether a weighted sum under the linear kernel costs about as much as one query, because the
+    /// queries are summed first.
+    fn collapses_linear_sums(&self) -> bool {
+        false
+    }
+
     /// The most roundings that a product meets on its way into a dot product with a row of `points`.
     fn additions(&self, points: &Points) -> usize {
         points.longest_row()

@@ -68,6 +68,10 @@ impl KernelBlocks<f64> for Exact<'_> {
     fn cost(&self, points: &Points) -> f64 {
         self.0.cost(points)
     }
+
+    fn collapses_linear_sums(&self) -> bool {
+        self.0.collapses_linear_sums()
+    }
 }
 
 /// Rows so far from the origin that the device gives only their dot products.

@@ -4,24 +4,14 @@ use rayon::prelude::*;
 
 use super::model::{Model, vectors_in};
 use crate::Result;
-use crate::data::{Frame, NonZeros, Origin, Points, SparseRows};
+use crate::data::{Frame, Origin, Points, SparseRows};
 
 /// Coefficients whose sum is below this share of their sizes were meant to sum to 0.
 const BALANCED: f64 = 1e-11;
 
-/// `Σ coefficient · row`, in the points' frame.
-fn combine(points: &Points, terms: &[(u32, f64)]) -> Vec<f64> {
-    let (mut sum, mut space) = (vec![0.0; points.frame().width()], NonZeros::default());
-    for &(row, coefficient) in terms {
-        let (columns, values) = points.non_zeros(row, &mut space);
-        columns.iter().zip(values).for_each(|(&column, value)| sum[column as usize] += coefficient * value);
-    }
-    sum
-}
-
 /// `w·origin`: what training in a shifted frame leaves out of every score.
 pub(super) fn score_of_origin(points: &Points, terms: &[(u32, f64)]) -> f64 {
-    let (weights, (columns, shifts)) = (combine(points, terms), points.frame().origin());
+    let (weights, (columns, shifts)) = (points.combine(terms.iter().copied()), points.frame().origin());
     columns.iter().zip(shifts).map(|(&column, shift)| weights[column as usize] * shift).sum()
 }
 
@@ -31,7 +21,7 @@ pub(super) fn weight_vectors(model: &Model) -> Result<SparseRows> {
     let frame = Frame::new(&[model.vectors.view()], Origin::Centre)?;
     let points = vectors_in(model.vectors.view(), &frame)?;
     let of_function = |terms: Vec<(u32, f64)>| {
-        let mut weights = combine(&points, &terms);
+        let mut weights = points.combine(terms.iter().copied());
         let (sum, size) = terms.iter().fold((0.0, 0.0), |(sum, size), term| (sum + term.1, size + term.1.abs()));
         if f64::abs(sum) > BALANCED * size {
             let (columns, shifts) = frame.origin();

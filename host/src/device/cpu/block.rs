@@ -7,6 +7,7 @@ use ndarray::{ArrayView2, ArrayViewMut2, Axis, aview1};
 use pulp::Arch;
 use rayon::prelude::*;
 
+use super::linear;
 use super::panel::{self, Panel, Spread, Values};
 use super::stream::{CHUNK, Chunk, Plan};
 use super::tile::{PanelRows, Tile, Weigh, norm_factor};
@@ -116,6 +117,12 @@ impl<T: Real> Loaded<T> for CpuRows<T> {
     }
 
     fn add_weighted(&self, queries: Selection, weights: ArrayView2<f64>, mut sums: ArrayViewMut2<f64>) -> Result<()> {
+        if self.kernel == Kernel::Linear {
+            for (weights, sums) in weights.columns().into_iter().zip(sums.rows_mut()) {
+                linear::add_sums(self.arch, &self.panels, self.lanes, queries, weights, sums);
+            }
+            return Ok(());
+        }
         let packed = self.pack(queries);
         let weights: Vec<Vec<T>> = weights
             .axis_chunks_iter(Axis(0), CHUNK)

@@ -8,6 +8,7 @@
 
 mod block;
 mod entropy;
+mod linear;
 mod panel;
 mod product;
 mod stream;
@@ -85,6 +86,10 @@ impl<T: Real> KernelBlocks<T> for Cpu {
 
     fn cost(&self, points: &Points) -> f64 {
         Plan::of(points).cost::<T>(points)
+    }
+
+    fn collapses_linear_sums(&self) -> bool {
+        true
     }
 
     fn additions(&self, points: &Points) -> usize {

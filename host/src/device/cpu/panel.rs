@@ -28,6 +28,20 @@ pub(super) struct Compressed<T> {
     entries: Vec<(usize, T)>,
 }
 
+impl<T: Real> Compressed<T> {
+    /// Adds each row's dot product with `vector` to its total. There is one for each lane.
+    pub fn add_dots(&self, vector: &[f64], totals: &mut [f64]) {
+        let factors: Vec<f64> =
+            [0.0].into_iter().chain(self.columns.iter().map(|&column| vector[column as usize])).collect();
+        // The lanes are a power of two, and a row's entries lie together.
+        let (shift, mask) = (totals.len().ilog2(), totals.len() - 1);
+        for row in self.entries.chunk_by(|a, b| a.0 & mask == b.0 & mask) {
+            totals[row[0].0 & mask] +=
+                row.iter().map(|&(place, value)| factors[place >> shift] * value.into()).sum::<f64>();
+        }
+    }
+}
+
 /// Whether panels of these points are kept compressed.
 pub(super) fn compresses(points: &Points) -> bool {
     let width = points.frame().width();

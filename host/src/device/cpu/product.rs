@@ -65,17 +65,33 @@ fn dense_groups<T: Real, S: Simd, const GROUP: usize>(
     groups.len() * GROUP
 }
 
-/// Like [`dense`], for compressed rows. `line_of` finds a column among the lines.
+/// Asks for `lines` to be brought into the second-level cache.
+#[inline(always)]
+fn prefetch<L>(lines: &[L]) {
+    #[cfg(target_arch = "x86_64")]
+    for offset in (0..size_of_val(lines)).step_by(64) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: a prefetch has no effect on the program, and every x86-64 processor has it.
+        unsafe { _mm_prefetch::<_MM_HINT_T1>(lines.as_ptr().cast::<i8>().wrapping_add(offset)) }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = lines;
+}
+
+/// Like [`dense`], for compressed rows. `line_of` finds a column among the lines. Lines are met in
+/// no order that the processor could foresee, so those that come `next` are fetched meanwhile.
 #[inline(always)]
 pub(super) fn sparse<T: Real, S: Simd>(
     simd: S,
     (entries, ends): (&[(u32, T)], &[usize]),
     (lines, line_of): (&[Line<T, S>], impl Fn(u32) -> u32),
+    next: &[Line<T, S>],
     out: &mut [Line<T, S>],
     add: bool,
 ) {
-    let mut start = 0;
+    let (mut start, mut next) = (0, next.chunks(next.len().div_ceil(ends.len().max(1)).max(1)));
     for (&end, out) in ends.iter().zip(out) {
+        prefetch(next.next().unwrap_or_default());
         // Two sets of sums hide the latency of a multiply-add.
         let [mut even, mut odd] = [[Vector::constant(simd, 0.0); LINE]; 2];
         let (pairs, last) = entries[start..end].as_chunks::<2>();

@@ -50,14 +50,23 @@ impl<T: Real> WithSimd for Tile<'_, T> {
         let lines: &[Line<T, S>] = cast_slice(self.lines);
         let out: &mut [Line<T, S>] = cast_slice_mut(self.out);
         for (index, stripe) in self.chunk.stripes.iter().enumerate() {
-            let lines = &lines[index * self.stripe..lines.len().min((index + 1) * self.stripe)];
+            let part =
+                |index: usize| &lines[lines.len().min(index * self.stripe)..lines.len().min((index + 1) * self.stripe)];
+            let (lines, next) = (part(index), part(index + 1));
             match (stripe, self.line_of) {
                 (Stripe::Dense(rows), _) => product::dense::<T, S>(simd, rows, lines, out, index > 0),
                 (Stripe::Sparse { entries, ends }, None) => {
-                    product::sparse(simd, (entries, ends), (lines, |column| column), out, index > 0);
+                    product::sparse(simd, (entries, ends), (lines, |column| column), next, out, index > 0);
                 }
                 (Stripe::Sparse { entries, ends }, Some(line_of)) => {
-                    product::sparse(simd, (entries, ends), (lines, |column| line_of[column as usize]), out, index > 0);
+                    product::sparse(
+                        simd,
+                        (entries, ends),
+                        (lines, |column| line_of[column as usize]),
+                        next,
+                        out,
+                        index > 0,
+                    );
                 }
             }
         }

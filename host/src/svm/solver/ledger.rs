@@ -87,7 +87,13 @@ impl Ledger {
             for &row in &suspects {
                 (self.scores[row as usize], self.doubts[row as usize]) = (0.0, 0.0);
             }
-            self.add_to_scores(source, &suspects, &self.coefficients.clone())?;
+            // A narrow run leaves every support vector in doubt, so they come all at once or not at all.
+            let (support, others): (Vec<u32>, Vec<u32>) =
+                suspects.iter().partition(|&&row| self.coefficients[row as usize] != 0.0);
+            let weights: Vec<f64> = support.iter().map(|&row| self.coefficients[row as usize]).collect();
+            let sums = source.own_sums(&self.data_rows(&support), &weights)?;
+            support.iter().zip(sums).for_each(|(&row, sum)| self.scores[row as usize] = sum);
+            self.add_to_scores(source, &others, &self.coefficients.clone())?;
         }
     }
 
