@@ -14,8 +14,9 @@ demo:
 	cargo build --release --locked --package millrace
 	@sh testbench/setup/demo "$(TARGET)/release/millrace" "$(TARGET)/demo"
 
-test: fpga-tools $(PEERS)/installed
+test: fpga-tools
 	@sh testbench/setup/install test
+	@$(MAKE) --no-print-directory $(PEERS)/installed
 	cargo test --workspace --locked
 	MILLRACE="$(TARGET)/debug/millrace" $(PEERS)/bin/python -m unittest testbench/peers/test_libsvm.py
 

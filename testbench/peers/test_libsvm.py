@@ -57,7 +57,8 @@ def write(path, rows, targets, first_index):
         {first_index + at: value for at, value in enumerate(row.tolist()) if value or not first_index} for row in rows
     ]
     lines = (
-        f"{target!r} " + " ".join(f"{k}:{v!r}" for k, v in row.items()) for target, row in zip(targets.tolist(), pairs)
+        f"{target!r} " + " ".join(f"{k}:{v!r}" for k, v in row.items())
+        for target, row in zip(targets.tolist(), pairs, strict=True)
     )
     path.write_text("\n".join(lines) + "\n")
     return pairs
