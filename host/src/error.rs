@@ -34,15 +34,16 @@ pub enum Error {
     },
     /// ν-SVC finds no margin between two classes, so it has no decision function.
     #[error(
-        "nu-SVC finds a zero margin between classes {} and {} (gap {gap:.1e}): they overlap too much for this nu; raise it, or use C-SVC",
+        "nu-SVC finds a zero margin between classes {} and {}: they overlap too much for this nu; raise it, or use C-SVC",
         labels[0], labels[1]
     )]
     NoMargin {
         /// The two classes.
         labels: [i32; 2],
-        /// The violation of the optimum that the solver had come down to.
-        gap: f64,
     },
+    /// Kernel values, or sums of them, leave the range of binary64.
+    #[error("the kernel's values overflow on this data: scale it, or lower the degree, gamma or cost")]
+    Overflow,
     /// A setting, or data given in memory, cannot be used.
     #[error("{0}")]
     Invalid(String),

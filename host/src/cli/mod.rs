@@ -35,7 +35,7 @@ struct Cli {
 enum Command {
     /// Support vector machines, with LIBSVM's flags and files
     #[command(subcommand)]
-    Svm(svm::Svm),
+    Svm(Box<svm::Svm>),
     /// Mutual information between the columns of a table
     Mi(mi::Mi),
     /// List the devices that --device can name

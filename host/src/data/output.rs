@@ -15,29 +15,35 @@ pub fn check(path: &Path) -> Result<Option<PathBuf>> {
 }
 
 /// Replaces the file at `path` with what `fill` writes, in one step and only if all went well. A
-/// pipe or a device, such as `/dev/stdout`, is written in place.
+/// pipe or a device is written in place, and `-` is standard output.
 pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
-    let buffered = |file: &File| {
+    let buffered = |file: &mut dyn Write| {
         let mut writer = BufWriter::new(file);
         fill(&mut writer)?;
         writer.flush()
     };
     let written = stage(path).and_then(|staged| match staged {
         Some((temporary, target)) => {
-            buffered(temporary.as_file())?;
+            buffered(&mut temporary.as_file())?;
             temporary.persist(target).map(drop).map_err(|failure| failure.error)
         }
-        None => buffered(&File::options().append(true).open(path)?),
+        // Opened anew, a redirected output would have two offsets, and lines would overwrite each other.
+        None if is_standard_output(path) => buffered(&mut io::stdout().lock()),
+        None => buffered(&mut File::options().append(true).open(path)?),
     });
     written.map_err(Error::io(path))
+}
+
+fn is_standard_output(path: &Path) -> bool {
+    ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].map(Path::new).contains(&path)
 }
 
 /// A temporary file beside the one that `path` leads to, and that one; none for a stream.
 fn stage(path: &Path) -> io::Result<Option<(NamedTempFile, PathBuf)>> {
     let existing = fs::metadata(path).ok();
-    let names_a_descriptor =
-        ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"].iter().any(|root| path.starts_with(root));
+    let names_a_descriptor = ["/dev/stderr", "/dev/fd", "/proc"].iter().any(|root| path.starts_with(root));
     let target = match &existing {
+        _ if is_standard_output(path) => return Ok(None),
         Some(found) if found.is_dir() => return Err(io::ErrorKind::IsADirectory.into()),
         Some(found) if !found.is_file() || names_a_descriptor => return Ok(None),
         Some(_) => fs::canonicalize(path)?,

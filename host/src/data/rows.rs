@@ -2,7 +2,9 @@
 //!
 //! Features are numbered as in LIBSVM's files: column 0 of an array is feature 1.
 
-use ndarray::{ArrayBase, ArrayView1, Ix2, ViewRepr};
+use std::ops::Range;
+
+use ndarray::{ArrayBase, ArrayView1, Axis, Ix2, ViewRepr};
 use rayon::prelude::*;
 
 use crate::parallel::{for_each_task, items_per_task};
@@ -78,6 +80,16 @@ pub enum Rows<'a> {
 }
 
 impl Rows<'_> {
+    /// The rows in `range`, which must exist.
+    pub fn slice(self, range: Range<usize>) -> Self {
+        match self {
+            Self::Dense32(array) => Self::Dense32(array.slice_axis_move(Axis(0), range.into())),
+            Self::Dense64(array) => Self::Dense64(array.slice_axis_move(Axis(0), range.into())),
+            Self::Sparse32(csr) => Self::Sparse32(Csr { starts: &csr.starts[range.start..=range.end], ..csr }),
+            Self::Sparse64(csr) => Self::Sparse64(Csr { starts: &csr.starts[range.start..=range.end], ..csr }),
+        }
+    }
+
     /// The number of rows, the largest feature number and the number of values stored.
     fn extent(&self) -> (usize, usize, usize) {
         match self {

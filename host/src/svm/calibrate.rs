@@ -5,7 +5,7 @@ use super::forms::{Form, Function};
 use super::probability::{Calibration, Observation, Sigmoid};
 use super::trainer::{Fit, Trainer};
 use super::{Kind, Parameters, solver};
-use crate::{Error, Result};
+use crate::Result;
 
 const FOLDS: usize = 5;
 
@@ -31,10 +31,7 @@ impl Trainer<'_> {
             let rest = Form { rows: &others, ..form };
             let constant = |value: f64| vec![value; held_out.len()];
             let decisions = match rest.sides().map(|side| side > 0.0) {
-                [true, true] => match self.solve(rest, None) {
-                    Err(Error::NoMargin { .. }) => constant(0.0),
-                    solved => self.decisions(&solved?, held_out)?,
-                },
+                [true, true] => self.decisions(&Trainer { in_fold: true, ..*self }.solve(rest, None)?, held_out)?,
                 [first, second] => constant(f64::from(i8::from(first) - i8::from(second))),
             };
             observations.extend(self.observe(form, held_out, decisions));
@@ -71,7 +68,7 @@ impl Trainer<'_> {
         }
         let plain = Parameters { probability: false, ..self.parameters.clone() };
         let folds = Folds::plain(rows, FOLDS.min(rows.len()), &mut random);
-        let predictions = Trainer { parameters: &plain, ..*self }.validate(&folds, &[plain.cost], random)?.remove(0);
+        let predictions = Trainer { parameters: &plain, ..*self }.predict_held_out(&folds, &mut [], random)?;
         let errors: Vec<f64> =
             rows.iter().map(|&row| self.examples.targets[row as usize] - predictions[row as usize]).collect();
         Ok(Some(Calibration::laplace(&errors)))

@@ -121,8 +121,10 @@ impl Form<'_> {
             self.variables(row, class_costs).iter().flatten().any(|variable| value == variable.lower + variable.upper)
         };
         let bounded_vectors = support.iter().filter(at_bound).count();
-        let share = support.iter().map(|term| term.1.abs()).sum::<f64>() / self.examples.total_weight(self.rows);
-        let scale = if kind == Kind::NuSvc { 1.0 / Self::margin(&solution) } else { 1.0 };
+        let share = support.iter().map(|term| term.1.abs()).fold(0.0, |sum, size| sum + size)
+            / self.examples.total_weight(self.rows);
+        let scale =
+            if kind == Kind::NuSvc && Self::margin(&solution) > 0.0 { 1.0 / Self::margin(&solution) } else { 1.0 };
         let equivalent = match kind {
             Kind::CSvc => (class_costs[0] == class_costs[1]).then_some(("nu", share / class_costs[0])),
             Kind::NuSvc => Some(("C", scale)),

@@ -23,6 +23,13 @@ impl<'a> Predictor<'a> {
         Ok(Self { model, weights })
     }
 
+    /// How many rows a call may have if its memory is to stay within some tens of megabytes beyond
+    /// theirs: scaling may fill them in, and [`Self::estimate`] keeps a value for each function.
+    pub fn rows_at_a_time(&self, estimating: bool) -> usize {
+        let filled = self.model.notes.ranges.as_ref().map_or(0, |ranges| ranges.filled());
+        (1_usize << 22).div_ceil(1 + filled + if estimating { self.model.machine.rho.len() } else { 0 })
+    }
+
     /// Each row's class label, its value, or for one-class 1 if it is normal and −1 if not. They
     /// are those that binary64 gives.
     pub fn predict(&self, device: &dyn Device, rows: Rows) -> Result<Vec<f64>> {

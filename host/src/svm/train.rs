@@ -3,7 +3,7 @@
 use super::folds::Random;
 use super::forms::Summary;
 use super::kernels::Kernels;
-use super::trainer::{Fit, Trainer, WorstGap};
+use super::trainer::{Fit, Shortfall, Trainer};
 use super::{Examples, Gram, Kind, Model, Parameters, linear, precomputed};
 use crate::data::{Frame, Origin, Points, SparseRows};
 use crate::device::{Device, Kernel};
@@ -27,8 +27,15 @@ pub struct Training {
 /// Trains a model. Check [`Training::gap`] afterwards.
 pub fn train(device: &dyn Device, examples: Examples, parameters: &Parameters) -> Result<Training> {
     with_points(examples, parameters, |points| {
-        let (kernels, worst_gap) = (Kernels::new(device, parameters.gram, points, points), WorstGap::default());
-        let trainer = Trainer { examples: &examples, points, kernels: &kernels, parameters, worst_gap: &worst_gap };
+        let (kernels, shortfall) = (Kernels::new(device, parameters.gram, points, points), Shortfall::default());
+        let trainer = Trainer {
+            examples: &examples,
+            points,
+            kernels: &kernels,
+            parameters,
+            shortfall: &shortfall,
+            in_fold: false,
+        };
         let Fit { mut machine, vectors, mut functions } =
             trainer.fit(&examples.all(), None, Random::new(parameters.seed))?;
         if parameters.gram == Gram::Kernel(Kernel::Linear) {
@@ -45,7 +52,7 @@ pub fn train(device: &dyn Device, examples: Examples, parameters: &Parameters) -
         Ok(Training {
             model: Model { gram: parameters.gram, machine, vectors, notes: Default::default() },
             summaries,
-            gap: worst_gap.get(),
+            gap: shortfall.gap(),
         })
     })
 }
@@ -68,9 +75,7 @@ pub(super) fn with_points<R>(
     match parameters.gram {
         Gram::Precomputed => precomputed::check_serials(examples.rows, examples.rows.last_feature())?,
         Gram::Kernel(kernel) if kernel.largest(&points, &points) > LARGEST_KERNEL_VALUE => {
-            return Err(Error::Invalid(
-                "the kernel's values overflow on this data: scale it, or lower the degree or gamma".into(),
-            ));
+            return Err(Error::Overflow);
         }
         Gram::Kernel(_) => {}
     }

@@ -1,6 +1,6 @@
 //! Fitting a machine to some rows of a data set: a function for each pair of classes, or just one.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use ndarray::Array2;
 
@@ -22,18 +22,25 @@ const MARGIN_TO_GAP: f64 = 10.0;
 /// A margin below this share of the kernel's size is zero.
 const LEAST_MARGIN: f64 = 1e-9;
 
-/// The largest gap that any problem of a job has been left with.
+/// How far the problems of a job have fallen short.
 #[derive(Debug, Default)]
-pub(super) struct WorstGap(AtomicU64);
+pub(super) struct Shortfall {
+    /// The bits of the largest gap: numbers that are not negative have the order of their bits.
+    gap: AtomicU64,
+    lacked_margin: AtomicBool,
+}
 
-impl WorstGap {
-    /// Numbers that are not negative have the order of their bits.
+impl Shortfall {
     fn note(&self, gap: f64) {
-        self.0.fetch_max(gap.abs().to_bits(), Ordering::Relaxed);
+        self.gap.fetch_max(gap.abs().to_bits(), Ordering::Relaxed);
     }
 
-    pub fn get(&self) -> f64 {
-        f64::from_bits(self.0.load(Ordering::Relaxed))
+    pub fn gap(&self) -> f64 {
+        f64::from_bits(self.gap.load(Ordering::Relaxed))
+    }
+
+    pub fn lacked_margin(&self) -> bool {
+        self.lacked_margin.load(Ordering::Relaxed)
     }
 }
 
@@ -43,7 +50,9 @@ pub(super) struct Trainer<'a> {
     pub points: &'a Points<'a>,
     pub kernels: &'a Kernels<'a>,
     pub parameters: &'a Parameters,
-    pub worst_gap: &'a WorstGap,
+    pub shortfall: &'a Shortfall,
+    /// Whether the rows are only part of the user's, so that a missing margin is no reason to fail.
+    pub in_fold: bool,
 }
 
 /// A machine whose support vectors are still rows of the data set, in its frame.
@@ -134,8 +143,8 @@ impl<'a> Trainer<'a> {
             monitor: self.parameters.monitor.as_ref(),
         };
         let mut solution = solver::solve(self.kernels, self.points, form.problem(earlier), settings)?;
-        self.worst_gap.note(solution.gap);
-        if self.parameters.kind == Kind::NuSvc {
+        self.shortfall.note(solution.gap);
+        if self.parameters.kind == Kind::NuSvc && solution.gap <= settings.tolerance {
             solution = self.resolve_margin(form, solution, settings)?;
         }
         Ok(form.function(solution))
@@ -145,12 +154,18 @@ impl<'a> Trainer<'a> {
     /// until it stands clear, or proves to be zero.
     fn resolve_margin(&self, form: Form, mut solution: Solution, mut settings: Settings) -> Result<Solution> {
         let least = LEAST_MARGIN * self.kernels.kernel.largest(self.points, self.points).min(1e3);
-        let stopped_short = solution.gap > settings.tolerance;
         while Form::margin(&solution) <= (MARGIN_TO_GAP * solution.gap).max(least) {
-            if stopped_short && Form::margin(&solution) > least {
+            if solution.gap > settings.tolerance {
+                self.shortfall.note(solution.gap / Form::margin(&solution).max(least));
                 break;
-            } else if solution.gap > settings.tolerance || MARGIN_TO_GAP * solution.gap <= least {
-                return Err(Error::NoMargin { labels: form.pair, gap: solution.gap });
+            } else if MARGIN_TO_GAP * solution.gap <= least {
+                if !self.in_fold {
+                    return Err(Error::NoMargin { labels: form.pair });
+                }
+                self.shortfall.lacked_margin.store(true, Ordering::Relaxed);
+                solution.coefficients.fill(0.0);
+                solution.slopes.fill(0.0);
+                break;
             }
             let mut problem = form.problem(None);
             problem

@@ -4,7 +4,7 @@ use super::folds::{Folds, Random};
 use super::kernels::Kernels;
 use super::stored::Stored;
 use super::train::with_points;
-use super::trainer::{Trainer, WorstGap};
+use super::trainer::{Fit, Shortfall, Trainer};
 use super::{Examples, Gram, Kind, Parameters, Score};
 use crate::device::Device;
 use crate::parallel::map_limited;
@@ -18,9 +18,12 @@ pub struct Validation {
     /// The largest violation of the optimum left in any problem. Above the tolerance, the solver
     /// stopped short.
     pub gap: f64,
+    /// Whether ν-SVC had no margin for some pair in some fold, which then voted for its second class.
+    pub lacked_margin: bool,
 }
 
 /// Predicts each row from a model trained without its fold. More folds than rows leave one out.
+/// Rows of weight 0 take no part.
 pub fn cross_validate(
     device: &dyn Device,
     examples: Examples,
@@ -31,8 +34,7 @@ pub fn cross_validate(
 }
 
 /// [`cross_validate`] for each of `costs`, which must rise. Each fit starts from the one before,
-/// and the kernel values are computed once for all folds and costs if they fit in the cache. Each
-/// result's gap is the largest of them all.
+/// and the kernel values are computed once for all folds and costs if they fit in the cache.
 pub fn validate_costs(
     device: &dyn Device,
     examples: Examples,
@@ -41,66 +43,77 @@ pub fn validate_costs(
     costs: &[f64],
 ) -> Result<Vec<Validation>> {
     costs.iter().try_for_each(|&cost| Parameters { cost, ..parameters.clone() }.check())?;
-    if folds < 2 || examples.rows.len() < 2 || !costs.is_sorted() {
-        return Err(Error::Invalid(
-            "cross-validation needs at least 2 folds and 2 rows, and costs in rising order".into(),
-        ));
+    if folds < 2 || !costs.is_sorted() {
+        return Err(Error::Invalid("cross-validation needs at least 2 folds, and costs in rising order".into()));
     }
     with_points(examples, parameters, |points| {
         let mut kernels = Kernels::new(device, parameters.gram, points, points);
         if costs.len() * folds > 10 && parameters.gram != Gram::Precomputed {
             kernels = Stored::if_worthwhile(kernels, points, parameters.cache_bytes)?;
         }
-        let (all, mut random) = (examples.all(), Random::new(parameters.seed));
+        let (all, mut random) = (examples.counted(&examples.all()), Random::new(parameters.seed));
+        if all.len() < 2 {
+            return Err(Error::Invalid("cross-validation needs at least 2 rows".into()));
+        }
         let folds = match parameters.kind.classifies() && folds < all.len() {
             true => Folds::stratified(&examples.classes(&all)?, folds, &mut random),
             false => Folds::plain(&all, folds.min(all.len()), &mut random),
         };
-        let worst_gap = WorstGap::default();
-        let trainer = Trainer { examples: &examples, points, kernels: &kernels, parameters, worst_gap: &worst_gap };
-        let validation = |predictions: Vec<f64>| {
-            let mut score = Score::default();
-            score.add(&predictions, examples.targets);
-            Validation { score, gap: worst_gap.get() }
-        };
-        Ok(trainer.validate(&folds, costs, random)?.into_iter().map(validation).collect())
+        let mut earlier: Vec<Option<Fit>> = (0..if costs.len() > 1 { folds.len() } else { 0 }).map(|_| None).collect();
+        let mut validations: Vec<Validation> = Vec::new();
+        for &cost in costs {
+            if let (Kind::NuSvc | Kind::OneClass, Some(same)) = (parameters.kind, validations.last()) {
+                validations.push(same.clone());
+                continue;
+            }
+            let (parameters, shortfall) = (&Parameters { cost, ..parameters.clone() }, &Shortfall::default());
+            let trainer =
+                Trainer { examples: &examples, points, kernels: &kernels, parameters, shortfall, in_fold: true };
+            let (predictions, mut score) =
+                (trainer.predict_held_out(&folds, &mut earlier, random.clone())?, Score::default());
+            all.iter().for_each(|&row| score.add(&[predictions[row as usize]], &[examples.targets[row as usize]]));
+            validations.push(Validation { score, gap: shortfall.gap(), lacked_margin: shortfall.lacked_margin() });
+        }
+        Ok(validations)
     })
 }
 
 impl Trainer<'_> {
-    /// For each cost, the held-out prediction of every row of the data set that is in a fold.
-    pub(super) fn validate(&self, folds: &Folds, costs: &[f64], mut random: Random) -> Result<Vec<Vec<f64>>> {
-        let (kind, probability) = (self.parameters.kind, self.parameters.probability);
+    /// The held-out prediction of every row of the data set that is in a fold. `fits` may have a
+    /// place for each fold, from whose fit it starts and where it leaves the new one.
+    pub(super) fn predict_held_out(
+        &self,
+        folds: &Folds,
+        fits: &mut [Option<Fit>],
+        mut random: Random,
+    ) -> Result<Vec<f64>> {
+        let probability = self.parameters.probability;
         let mut tasks = Vec::new();
         for fold in 0..folds.len() {
             tasks.push((fold, random.reserve(if probability { self.draws(&folds.others(fold))? } else { 0 })));
         }
         tasks.retain(|task| !folds.held_out(task.0).is_empty());
         // Only a classifier's predictions depend on its probability terms.
-        let settings =
-            |cost| Parameters { cost, probability: probability && kind.classifies(), ..self.parameters.clone() };
+        let parameters =
+            &Parameters { probability: probability && self.parameters.kind.classifies(), ..self.parameters.clone() };
         let by_fold = map_limited(&tasks, self.at_once(self.points.len()), |(fold, random)| {
-            let (others, held_out) = (folds.others(*fold), self.points.select(folds.held_out(*fold)));
-            let (mut earlier, mut by_cost) = (None, Vec::<Vec<f64>>::new());
-            for parameters in costs.iter().copied().map(settings) {
-                if let (Kind::NuSvc | Kind::OneClass, Some(same)) = (kind, by_cost.last()) {
-                    by_cost.push(same.clone());
-                    continue;
-                }
-                let fit =
-                    Trainer { parameters: &parameters, ..*self }.fit(&others, earlier.as_ref(), random.clone())?;
-                by_cost.push(match parameters.probability {
-                    true => self.decider(&fit).estimate(held_out, true)?.predictions,
-                    false => self.decider(&fit).predict(held_out)?,
-                });
-                earlier = Some(fit);
-            }
-            Ok(by_cost)
+            let (earlier, held_out) = (fits.get(*fold), self.points.select(folds.held_out(*fold)));
+            let fit = Trainer { parameters, ..*self }.fit(
+                &folds.others(*fold),
+                earlier.and_then(Option::as_ref),
+                random.clone(),
+            )?;
+            let predictions = match parameters.probability {
+                true => self.decider(&fit).estimate(held_out, true)?.predictions,
+                false => self.decider(&fit).predict(held_out)?,
+            };
+            Ok((predictions, earlier.map(|_| fit)))
         })?;
-        let mut predictions = vec![vec![0.0; self.points.len()]; costs.len()];
-        for ((fold, _), by_cost) in tasks.iter().zip(by_fold) {
-            for (all, own) in predictions.iter_mut().zip(by_cost) {
-                folds.held_out(*fold).iter().zip(own).for_each(|(&row, prediction)| all[row as usize] = prediction);
+        let mut predictions = vec![0.0; self.points.len()];
+        for ((fold, _), (own, fit)) in tasks.iter().zip(by_fold) {
+            folds.held_out(*fold).iter().zip(own).for_each(|(&row, prediction)| predictions[row as usize] = prediction);
+            if let Some(place) = fits.get_mut(*fold) {
+                *place = fit;
             }
         }
         Ok(predictions)

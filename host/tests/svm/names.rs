@@ -96,3 +96,51 @@ fn a_bad_line_far_into_the_input_leaves_no_predictions() {
     bench.write("long", rows + "1 1:oops\n");
     assert_mentions(&bench.fail("predict long model other"), &["long, line 300001:"]);
 }
+
+#[test]
+fn one_class_words_mean_the_same_in_any_order_or_give_no_accuracy() {
+    let bench = Workbench::new();
+    let normal: String = (0..40).map(|row| format!("{},Normal\n", f64::from(row) / 40.0)).collect();
+    bench.write("test.csv", "x,class\n9,outlier\n0.5,normal\n");
+    for rows in [format!("{normal}5,outlier\n"), format!("5,outlier\n{normal}")] {
+        bench.write("train.csv", format!("x,class\n{rows}"));
+        bench.succeed("train -s 2 -n 0.3 train.csv model");
+        assert_mentions(&bench.succeed("predict test.csv model out"), &["(2/2)"]);
+    }
+    bench.write("train.csv", TRAIN);
+    bench.succeed("train -s 2 train.csv model");
+    assert_eq!(bench.succeed("predict train.csv model out"), "");
+    assert_mentions(&bench.fail("train -s 2 -v 2 train.csv"), &["normal and outlier", "red oak"]);
+}
+
+#[test]
+fn numeric_labels_against_class_words_get_a_warning() {
+    let bench = trained();
+    bench.write("rows", "-1 1:5.2 2:5100\n");
+    assert_mentions(
+        &String::from_utf8_lossy(&bench.run("predict rows model out").stderr),
+        &["label -1", "class words"],
+    );
+}
+
+#[test]
+fn an_array_of_another_width_is_refused() {
+    let bench = Workbench::new();
+    let array = |columns: usize| {
+        let header = format!("{{'descr': '|u1', 'fortran_order': False, 'shape': (2, {columns}), }}\n");
+        [
+            b"\x93NUMPY\x01\x00",
+            &(header.len() as u16).to_le_bytes()[..],
+            header.as_bytes(),
+            &Vec::from_iter(0..2 * columns as u8),
+        ]
+        .concat()
+    };
+    (2..5).for_each(|columns| bench.write(&format!("{columns}.npy"), array(columns)));
+    bench.write("labels", "1\n2\n");
+    bench.succeed("train --labels labels 3.npy model");
+    bench.succeed("predict 3.npy model out");
+    for name in ["2.npy", "4.npy"] {
+        assert_mentions(&bench.fail(&format!("predict {name} model other")), &[name, "3"]);
+    }
+}

@@ -54,10 +54,10 @@ fn a_rows_weight_counts_as_that_many_copies() {
         });
         assert_relative_eq!(weighted[..], copied[..], epsilon = 1e-5, max_relative = 1e-6);
     }
-    bench.write("weights", "1\n-2\n");
-    assert_mentions(&bench.fail("train -W weights data"), &["weights, line 2:", "-2"]);
+    bench.write("weights", "1\n-2\n".to_owned() + &"1\n".repeat(88));
+    assert_mentions(&bench.fail("train -W weights data"), &["weights, line 2:", "from 0"]);
     bench.write("weights", "1\n2\n");
-    assert_mentions(&bench.fail("train -W weights data"), &["2 weights for 90 rows"]);
+    assert_mentions(&bench.fail("train -W weights data"), &["90 weights are expected, but it holds 2"]);
     bench.write("weights", "0\n".repeat(90));
     assert_mentions(&bench.fail("train -W weights data"), &["no row with a weight"]);
 }
@@ -166,7 +166,7 @@ fn a_precomputed_kernel_may_be_a_shuffled_subset_and_names_what_it_lacks() {
 fn a_run_that_stops_short_says_so_with_its_gap_and_fails() {
     let bench = Workbench::new();
     bench.write("unscaled", "1 1:1 2:5000\n-1 1:2 2:7000\n");
-    for (data, advice) in [("heart_scale", "Allow more time"), ("unscaled", "feature 2 reaches 5000")] {
+    for (data, advice) in [("heart_scale", "Allow more time"), ("unscaled", "feature 2 reaches 7000")] {
         let output = bench.run(&format!("train --time-limit 1e-9 {data} model"));
         assert_eq!(output.status.code(), Some(1));
         assert_mentions(&String::from_utf8_lossy(&output.stderr), &["time limit", "gap of 2.000e0", advice]);
@@ -193,4 +193,93 @@ fn an_interrupted_run_leaves_the_earlier_model() {
     assert!(!child.wait().unwrap().success());
     assert_eq!(bench.read("model"), "earlier");
     assert_eq!(std::fs::read_dir(bench.path("")).unwrap().count(), 2);
+}
+
+#[test]
+fn rows_of_weight_zero_enter_neither_ranges_nor_folds_nor_scores() {
+    let bench = Workbench::new();
+    let lines = small_data(&bench, 60).concat();
+    bench.write("padded", lines + &"2 1:900 3:-4\n".repeat(20));
+    bench.write("weights", "weight\r".to_owned() + &"1\r".repeat(60) + &"0\r".repeat(20));
+    for flags in ["--scale", "-v 4"] {
+        let [weighted, alone] =
+            ["-W weights padded", "data"].map(|data| bench.succeed(&format!("train {flags} -e 1e-9 {data}")));
+        assert_eq!(figures(&weighted, "obj"), figures(&alone, "obj"));
+        assert_eq!(weighted.lines().last(), alone.lines().last());
+    }
+}
+
+#[test]
+fn nu_svc_survives_a_fold_without_a_margin_and_names_the_time_limit() {
+    let bench = Workbench::new();
+    let output = bench.run("train -s 1 -t 0 -n 0.35 -v 5 heart_scale");
+    assert!(output.status.success());
+    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["some folds", "no margin"]);
+    let output = bench.run("train -s 1 --time-limit 1e-9 heart_scale model");
+    assert_mentions(&String::from_utf8_lossy(&output.stderr), &["time limit"]);
+    bench.succeed("predict heart_scale model out");
+}
+
+#[test]
+fn each_cost_has_its_own_gap() {
+    use millrace::svm::{self, Examples, Monitor, Parameters};
+    use std::ops::ControlFlow;
+    use std::sync::atomic::{AtomicUsize, Ordering};
+    let mut rng = Rng::with_seed(22);
+    let data = literal::array(&mut rng, (80, 3), 1.0);
+    let targets: Vec<f64> = literal::labels(&mut rng, &data, 2).into_iter().map(f64::from).collect();
+    let gaps_and_rounds = |costs: &[f64], allowed: usize| {
+        let rounds = std::sync::Arc::new(AtomicUsize::new(0));
+        let counter = rounds.clone();
+        let watch = move |_| {
+            if counter.fetch_add(1, Ordering::Relaxed) < allowed {
+                ControlFlow::Continue(())
+            } else {
+                ControlFlow::Break(())
+            }
+        };
+        let parameters = Parameters {
+            monitor: Some(Monitor(std::sync::Arc::new(watch))),
+            ..Parameters::new(literal::kernels(3.0)[2])
+        };
+        let examples = Examples::new(millrace::data::Rows::Dense64(data.view()), &targets);
+        let found = svm::validate_costs(&millrace::device::Cpu::new(), examples, &parameters, 3, costs).unwrap();
+        (found.iter().map(|found| found.gap).collect::<Vec<_>>(), rounds.load(Ordering::Relaxed))
+    };
+    let gaps = gaps_and_rounds(&[1.0, 100.0], gaps_and_rounds(&[1.0], usize::MAX).1).0;
+    assert!(gaps[0] <= 1e-3 && gaps[1] > 1e-2, "{gaps:?}");
+}
+
+#[cfg(unix)]
+#[test]
+fn standard_output_redirected_to_a_file_loses_no_line() {
+    let bench = Workbench::new();
+    let script = "$0 svm train -q heart_scale - | gzip > model && $0 svm predict heart_scale model /dev/stdout > out";
+    let mut shell = std::process::Command::new("sh");
+    assert!(
+        shell
+            .args(["-c", script, env!("CARGO_BIN_EXE_millrace")])
+            .current_dir(bench.path(""))
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert_eq!(bench.read("out").lines().count(), 271);
+}
+
+#[test]
+fn many_classes_are_estimated_a_part_at_a_time() {
+    let bench = Workbench::new();
+    let rows: String =
+        (0..200).map(|row| format!("{} 1:{}\n", row % 100, f64::from(row % 100) + f64::from(row) / 2000.0)).collect();
+    bench.write("data", &rows);
+    bench.succeed("train -b 1 -c 10 data model");
+    bench.succeed("predict -b 1 data model once");
+    let model = millrace::svm::Model::load(&bench.path("model")).unwrap();
+    assert!(millrace::svm::Predictor::new(&model).unwrap().rows_at_a_time(true) < 1000);
+    bench.write("long", rows.repeat(6));
+    bench.succeed("predict -b 1 long model out");
+    assert!(bench.read("out").ends_with(&bench.read("once").split_once('\n').unwrap().1.repeat(6)));
+    bench.write("long", rows.repeat(6) + "1 1:1e200\n");
+    assert_mentions(&bench.fail("predict -b 1 long model other"), &["line 1201:"]);
 }

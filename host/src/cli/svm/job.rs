@@ -1,18 +1,17 @@
 //! What `train` and `grid` have in common: the data, read and prepared, and a watched solver.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::borrow::Cow;
 use std::path::Path;
 use std::sync::Arc;
 
-use millrace::data::input::{Dataset, Labels};
+use millrace::data::input::{Dataset, Labels, read_weights};
 use millrace::data::table::quoted;
 use millrace::data::{Ranges, Rows, SparseRows};
 use millrace::device::Device;
 use millrace::svm::{Examples, Gram, Kind, Monitor, Notes, Parameters};
 use millrace::{Error, Result};
 
-use super::flags::{TrainingFlags, not_negative};
+use super::flags::TrainingFlags;
 use super::progress::Progress;
 use crate::cli::Run;
 
@@ -21,8 +20,8 @@ const UNSCALED: f64 = 10.0;
 
 pub struct Job {
     data: Dataset,
-    /// Stands in for the labels of one-class data that has none.
-    ones: Vec<f64>,
+    /// What one-class should predict, which is 1 for all rows unless their labels say otherwise.
+    outcomes: Option<Vec<f64>>,
     weights: Option<Vec<f64>>,
     scaled: Option<(Ranges, SparseRows)>,
     pub parameters: Parameters,
@@ -30,8 +29,9 @@ pub struct Job {
 }
 
 impl Job {
-    /// Reads the data at `path`, after making sure that `outputs` can be written.
-    pub fn read(run: &mut Run, flags: &TrainingFlags, path: &Path, outputs: &[&Path]) -> Result<Self> {
+    /// Reads the data at `path`, after making sure that `outputs` can be written. A job that is
+    /// `scored` compares its predictions with the labels.
+    pub fn read(run: &mut Run, flags: &TrainingFlags, path: &Path, outputs: &[&Path], scored: bool) -> Result<Self> {
         let inputs: Vec<_> =
             [Some(path), flags.row_weights.as_deref(), flags.input.labels.as_deref()].into_iter().flatten().collect();
         run.claim(&inputs, outputs)?;
@@ -49,7 +49,13 @@ impl Job {
         let weights =
             run.read(|| flags.row_weights.as_deref().map(|path| read_weights(path, rows.len())).transpose())?;
         let scale = |_: &dyn Device| {
-            let ranges = Ranges::for_training(rows)?;
+            let counted = weights.as_ref().filter(|weights| weights.contains(&0.0)).map(|weights| {
+                SparseRows::gather(
+                    rows,
+                    &(0..).zip(weights).filter(|row| *row.1 > 0.0).map(|row| row.0).collect::<Vec<_>>(),
+                )
+            });
+            let ranges = Ranges::for_training(counted.as_ref().map_or(rows, SparseRows::view))?;
             ranges.apply(rows).map(|scaled| (ranges, scaled)).map_err(|error| data.locate(error))
         };
         let scaled = flags.scale.then(|| run.compute(scale)).transpose()?;
@@ -67,8 +73,11 @@ impl Job {
                 eprintln!("warning: -w{label} has no effect: no row has that label");
             }
         }
-        let ones = vec![1.0; if data.labels().is_none() { rows.len() } else { 0 }];
-        Ok(Self { data, ones, weights, scaled, parameters, progress })
+        let outcomes = match (kind == Kind::OneClass).then(|| known_outcomes(kind, &data)) {
+            Some(Err(cause)) if scored => return Err(Error::input(path, None, cause)),
+            known => known.map(|known| known.ok().flatten().map_or_else(|| vec![1.0; rows.len()], Cow::into_owned)),
+        };
+        Ok(Self { data, outcomes, weights, scaled, parameters, progress })
     }
 
     fn rows(&self) -> Rows<'_> {
@@ -77,7 +86,12 @@ impl Job {
 
     /// What a model must keep to read other data the same way.
     pub fn notes(&self) -> Notes {
-        Notes { schema: self.data.schema().clone(), ranges: self.scaled.as_ref().map(|scaled| scaled.0.clone()) }
+        let mut schema = self.data.schema().clone();
+        if self.parameters.kind == Kind::OneClass {
+            // So that the label 1 means normal, whether a later file has words or numbers.
+            schema.classes = schema.classes.map(|_| vec!["normal".into(), "outlier".into()]);
+        }
+        Notes { schema, ranges: self.scaled.as_ref().map(|scaled| scaled.0.clone()) }
     }
 
     /// The folds that the data allows, of those `wanted`.
@@ -92,7 +106,7 @@ impl Job {
     pub fn solve<T>(&self, run: &mut Run, work: impl FnOnce(&dyn Device, Examples) -> Result<T>) -> Result<T> {
         let examples = Examples {
             rows: self.rows(),
-            targets: self.data.labels().unwrap_or(&self.ones),
+            targets: self.outcomes.as_deref().or(self.data.labels()).unwrap_or_default(),
             weights: self.weights.as_deref(),
         };
         let result = run.compute(|device| work(device, examples));
@@ -104,20 +118,30 @@ impl Job {
         self.progress.is_out_of_time()
     }
 
+    /// The feature with the largest magnitude, and its value.
+    fn largest_value(&self) -> Option<(u32, f64)> {
+        let (rows, mut features, mut values) = (self.rows(), Vec::new(), Vec::new());
+        let by_size = |a: &(u32, f64), b: &(u32, f64)| a.1.abs().total_cmp(&b.1.abs());
+        let of_row = |row| {
+            rows.read(row, &mut features, &mut values);
+            features.iter().copied().zip(values.iter().copied()).max_by(by_size)
+        };
+        (0..rows.len()).filter(|_| self.parameters.gram != Gram::Precomputed).filter_map(of_row).max_by(by_size)
+    }
+
     /// Fails if the solver stopped short with this `gap`, saying what that means for the `result`.
     pub fn require_optimum(&self, gap: f64, result: &str) -> Result<()> {
         let tolerance = self.parameters.tolerance;
         if gap <= tolerance {
             return Ok(());
         }
-        let (rows, mut features, mut values) = (self.rows(), Vec::new(), Vec::new());
-        let unscaled = (0..rows.len()).filter(|_| self.parameters.gram != Gram::Precomputed).find_map(|row| {
-            rows.read(row, &mut features, &mut values);
-            features.iter().copied().zip(values.iter().copied()).find(|entry| entry.1.abs() > UNSCALED)
-        });
-        let advice = match unscaled {
+        let advice = match self.largest_value().filter(|entry| entry.1.abs() > UNSCALED) {
             Some((feature, value)) => {
-                format!("The features are not scaled (feature {feature} reaches {value}), which slows it: try --scale")
+                let column =
+                    self.data.schema().columns.as_ref().and_then(|names| names.get((feature as usize).checked_sub(1)?));
+                let name =
+                    column.map_or_else(|| format!("feature {feature}"), |name| format!("column {}", quoted(name)));
+                format!("The features are not scaled ({name} reaches {value}), which slows it: try --scale")
             }
             None if self.is_out_of_time() => "Allow more time, lower -c or raise -e".into(),
             None => "Lower -c or raise -e".into(),
@@ -133,21 +157,16 @@ pub fn label_kind(kind: Kind) -> Labels {
     if kind.regresses() { Labels::Targets } else { Labels::Classes }
 }
 
-fn read_weights(path: &Path, rows: usize) -> Result<Vec<f64>> {
-    let file = File::open(path).map_err(Error::io(path))?;
-    let mut weights = Vec::new();
-    // Far more than a weight on each line can need.
-    for (text, line) in BufReader::new(std::io::Read::take(file, 1024 * (rows as u64 + 64))).lines().zip(1..) {
-        let text = text.map_err(Error::io(path))?;
-        let text = text.trim_start_matches('\u{feff}').trim();
-        if !text.is_empty() {
-            weights.push(
-                not_negative(text).map_err(|cause| Error::input(path, line, format!("{}: {cause}", quoted(text))))?,
-            );
-        }
-    }
-    match weights.len() {
-        found if found == rows => Ok(weights),
-        found => Err(Error::input(path, None, format!("{found} weights for {rows} rows"))),
-    }
+/// The labels of `data` as a model of this kind predicts them, or why they cannot be compared.
+pub fn known_outcomes(kind: Kind, data: &Dataset) -> Result<Option<Cow<'_, [f64]>>, String> {
+    let (Some(labels), Some(_), Kind::OneClass) = (data.labels(), &data.schema().classes, kind) else {
+        return Ok(data.labels().map(Cow::Borrowed));
+    };
+    let meaning = |word: &str| match word.to_lowercase().as_str() {
+        "normal" | "inlier" => Ok(1.0),
+        "outlier" | "anomaly" => Ok(-1.0),
+        _ => Err(format!("one-class labels are 1 and -1, or normal and outlier, but not {}", quoted(word))),
+    };
+    let outcome = |&label: &f64| data.schema().class_name(label).map_or(Ok(label), meaning);
+    Ok(Some(Cow::Owned(labels.iter().map(outcome).collect::<Result<_, _>>()?)))
 }

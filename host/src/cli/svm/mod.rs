@@ -24,6 +24,9 @@ use super::Run;
 const LAPLACE_NOTICE: &str = "Prob. model for test data: target value = predicted value + z,\n\
                               z: Laplace distribution e^(-|z|/sigma)/(2sigma),sigma=";
 
+const NO_MARGIN: &str =
+    "in some folds nu-SVC has no margin between two classes, and always votes for the second; raise -n";
+
 #[derive(Subcommand)]
 pub enum Svm {
     /// Train or cross-validate a model, as svm-train does

@@ -6,13 +6,14 @@ use std::path::PathBuf;
 use clap::{Args, value_parser};
 use gpoint::GPoint;
 use millrace::data::output;
+use millrace::data::table::quoted;
 use millrace::svm::{Estimates, Model, Predictor, Score};
 use millrace::{Error, Result};
 use ndarray::Array2;
 
 use super::LAPLACE_NOTICE;
 use super::confusion::Confusion;
-use super::job::label_kind;
+use super::job::{known_outcomes, label_kind};
 use super::predictions::PredictionWriter;
 use crate::cli::Run;
 use crate::cli::format::Format;
@@ -68,25 +69,55 @@ impl Predict {
         let waiting = tempfile::spooled_tempfile(WAITING_BYTES);
         let mut writer = PredictionWriter::start(waiting, &self.out, &model, probabilities, self.decision_values)?;
         let (mut score, mut confusion) = (Score::default(), Confusion::default());
+        let (estimating, mut remark) = (probabilities || self.decision_values, None);
+        let (step, has_words) =
+            (predictor.rows_at_a_time(estimating), model.kind().classifies() && model.notes.schema.classes.is_some());
 
         while let Some(batch) = run.read(|| batches.next().transpose())? {
-            let estimates = run.compute(|device| match probabilities || self.decision_values {
-                true => predictor.estimate(device, batch.rows(), probabilities),
-                false => predictor.predict(device, batch.rows()).map(without_details),
+            let labels = known_outcomes(model.kind(), &batch).unwrap_or_else(|cause| {
+                remark.get_or_insert(format!("no accuracy is given: {cause}"));
+                score = Score::default();
+                None
             });
-            let estimates = estimates.map_err(|error| batch.locate(error))?;
-            match batch.labels() {
-                Some(labels) => score.add(&estimates.predictions, labels),
-                None if self.per_class => {
-                    return Err(Error::input(&self.data, None, "--per-class needs the rows' labels"));
+            let labels = labels.filter(|_| has_words || remark.is_none());
+            if self.per_class && labels.is_none() {
+                return Err(Error::input(
+                    &self.data,
+                    None,
+                    remark.unwrap_or("--per-class needs the rows' labels".into()),
+                ));
+            }
+            let is_foreign = |label: &&f64| !model.labels().iter().any(|&known| f64::from(known) == **label);
+            if let Some(&label) = labels.iter().filter(|_| has_words).flat_map(|labels| labels.iter()).find(is_foreign)
+            {
+                let name = batch.schema().class_name(label).map_or_else(|| label.to_string(), quoted);
+                remark.get_or_insert(format!(
+                    "the label {name} is none of the model's class words, so its rows count as wrong"
+                ));
+            }
+            for start in (0..batch.rows().len()).step_by(step) {
+                let part = start..batch.rows().len().min(start + step);
+                let locate = |error| match error {
+                    Error::Row { row, cause } => batch.locate(Error::Row { row: start + row, cause }),
+                    other => other,
+                };
+                let rows = batch.rows().slice(part.clone());
+                let estimates = run.compute(|device| match estimating {
+                    true => predictor.estimate(device, rows, probabilities),
+                    false => predictor.predict(device, rows).map(without_details),
+                });
+                let estimates = estimates.map_err(locate)?;
+                if let Some(labels) = labels.as_ref().map(|labels| &labels[part]) {
+                    score.add(&estimates.predictions, labels);
+                    if self.per_class {
+                        let names = if has_words { batch.schema() } else { &Default::default() };
+                        confusion.add(labels, &estimates.predictions, names).map_err(locate)?;
+                    }
                 }
-                None => {}
+                run.write(|| writer.write(&estimates))?;
             }
-            if let (true, Some(labels)) = (self.per_class, batch.labels()) {
-                confusion.add(labels, &estimates.predictions, batch.schema()).map_err(|error| batch.locate(error))?;
-            }
-            run.write(|| writer.write(&estimates))?;
         }
+        remark.iter().for_each(|remark| eprintln!("warning: {remark}"));
         run.write(|| {
             let mut waiting = writer.finish()?;
             output::write(&self.out, |out| waiting.rewind().and_then(|()| io::copy(&mut waiting, out)).map(drop))

@@ -10,7 +10,7 @@ use millrace::svm::{self, Training};
 
 use super::flags::TrainingFlags;
 use super::job::Job;
-use super::{LAPLACE_NOTICE, named_after};
+use super::{LAPLACE_NOTICE, NO_MARGIN, named_after};
 use crate::cli::Run;
 
 #[derive(Args)]
@@ -34,7 +34,7 @@ impl Train {
 
     fn train(self, run: &mut Run) -> Result<()> {
         let path = self.model.unwrap_or_else(|| named_after(&self.data, "model"));
-        let job = Job::read(run, &self.flags, &self.data, &[&path])?;
+        let job = Job::read(run, &self.flags, &self.data, &[&path], false)?;
         let mut training = job.solve(run, |device, examples| svm::train(device, examples, &job.parameters))?;
         training.model.notes = job.notes();
         if training.model.labels().len() == 1 {
@@ -54,9 +54,12 @@ impl Train {
     }
 
     fn cross_validate(self, run: &mut Run, folds: u32) -> Result<()> {
-        let job = Job::read(run, &self.flags, &self.data, &[])?;
+        let job = Job::read(run, &self.flags, &self.data, &[], true)?;
         let folds = job.folds(folds);
         let found = job.solve(run, |device, examples| svm::cross_validate(device, examples, &job.parameters, folds))?;
+        if found.lacked_margin {
+            eprintln!("warning: {NO_MARGIN}");
+        }
         run.print(|out| match job.parameters.kind.regresses() {
             true => {
                 writeln!(out, "Cross Validation Mean squared error = {}", GPoint(found.score.mean_squared_error()))?;

@@ -20,6 +20,8 @@ use crate::{Error, Result};
 const LABEL_BYTES: u64 = 256;
 const SPARE_BYTES: u64 = 1 << 16;
 
+const LARGEST_WEIGHT: f64 = 1e100;
+
 pub struct ArrayRows<'a> {
     array: Npy<'a>,
     /// The label's column, and the features' if they are not all.
@@ -35,7 +37,7 @@ impl<'a> ArrayRows<'a> {
     pub fn new(stream: Stream<'a>, options: &InputOptions, known: Option<&Schema>) -> Result<Self> {
         let (array, mut schema) = (Npy::new(stream)?, known.cloned().unwrap_or_default());
         let (mut label, mut features) = (None, None);
-        if options.label.is_some() || !options.ignore.is_empty() || schema.columns.is_some() {
+        if known.is_none() || options.label.is_some() || !options.ignore.is_empty() || schema.columns.is_some() {
             let positions: Vec<String> = (1..=array.columns).map(|position| position.to_string()).collect();
             let names = Names { names: &positions, path: &array.path };
             let plan = Plan::new(names, false, options, &schema)?;
@@ -50,7 +52,7 @@ impl<'a> ArrayRows<'a> {
         }
         let mut labeller = Labeller::new(options.labels, known);
         let read = |path: &Path| {
-            let (values, places) = read_labels(path, array.rows, labeller.role)?;
+            let (values, places) = read_column(path, array.rows, labeller.role, "label")?;
             labeller.labels(values, &mut schema).map_err(|error| places.locate(path, error))
         };
         let labels = options.labels_file.as_deref().map(read).transpose()?;
@@ -99,11 +101,27 @@ fn select<T: Copy + Into<f64>>(array: Array2<T>, chosen: Option<&[usize]>) -> Re
     Err(Error::Row { row, cause: format!("column {column} is {}, which is not a finite number", value.into()) })
 }
 
-/// The labels of `rows` rows, from an array or from text with one on each line.
-fn read_labels(path: &Path, rows: usize, role: Role) -> Result<(Values, Places)> {
+/// Reads a weight for each of `rows` rows, from an array or from text with one on each line.
+pub fn read_weights(path: &Path, rows: usize) -> Result<Vec<f64>> {
+    let (values, places) = read_column(path, rows, Role::Numbers, "weight")?;
+    let weights = match values {
+        Values::Numbers(weights) => weights,
+        Values::Text(texts) => texts.iter().map(|text| text.parse().unwrap_or(f64::NAN)).collect(),
+    };
+    match weights.iter().position(|weight| !(0.0..=LARGEST_WEIGHT).contains(weight)) {
+        Some(row) => Err(places.locate(
+            path,
+            Error::Row { row, cause: format!("a weight must be a number from 0 to {LARGEST_WEIGHT:e}") },
+        )),
+        None => Ok(weights),
+    }
+}
+
+/// The `noun` of each of `rows` rows, from an array or from text with one on each line.
+fn read_column(path: &Path, rows: usize, role: Role, noun: &str) -> Result<(Values, Places)> {
     let mut stream = Stream::open(path)?;
     let miscount =
-        |found: String| Error::input(path, None, format!("{rows} labels are expected, but it holds {found}"));
+        |found: String| Error::input(path, None, format!("{rows} {noun}s are expected, but it holds {found}"));
     if stream.format == Format::Npy {
         let (mut array, places) = (Npy::new(stream)?, Places::After(0));
         if (array.rows, array.columns) != (rows, 1) {
@@ -124,7 +142,7 @@ fn read_labels(path: &Path, rows: usize, role: Role) -> Result<(Values, Places)>
     let cells = text.split(['\n', '\r']).map(|line| line.trim().trim_matches('"'));
     let mut cells: Vec<(usize, &str)> = (1..).zip(cells).filter(|cell| !cell.1.is_empty()).collect();
     if let Some(&(line, cell)) = cells.iter().find(|cell| cell.1.contains([',', ';', '\t'])) {
-        return Err(Error::input(path, line, format!("{} is not a single label", quoted(cell))));
+        return Err(Error::input(path, line, format!("{} is not a single {noun}", quoted(cell))));
     }
     // One line too many is a header, if it is a word that no row has.
     if cells.len() == rows + 1

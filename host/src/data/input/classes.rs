@@ -120,7 +120,7 @@ fn stray_word(classes: &[String], labels: &[f64]) -> Option<usize> {
 
 /// What is left of a word without the ways in which one person types it differently from another.
 /// Case tells apart letters and genotypes, so one or two characters keep it.
-fn fold(word: &str) -> String {
+pub fn fold(word: &str) -> String {
     let normal: String = word.nfkc().collect();
     let bare = normal.trim_end_matches('.');
     if bare.chars().count() <= 2 { bare.into() } else { bare.to_lowercase() }

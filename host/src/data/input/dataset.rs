@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
+use super::classes::fold;
 use crate::data::{Rows, SparseRows};
 use crate::{Error, Result};
 
@@ -31,7 +32,7 @@ impl Schema {
 
     /// The label that stands for the word `name`, if there is one.
     pub fn class_label(&self, name: &str) -> Option<f64> {
-        self.classes.as_ref()?.iter().position(|class| class == name).map(|index| (index + 1) as f64)
+        self.classes.as_ref()?.iter().position(|class| fold(class) == fold(name)).map(|index| (index + 1) as f64)
     }
 }
 

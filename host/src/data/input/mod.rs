@@ -25,13 +25,14 @@ mod tables;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+pub use arrays::read_weights;
 pub use batches::Batches;
 pub use columns::{read_table, read_table_from};
 pub use dataset::{Dataset, Schema};
 
 use super::table::TableOptions;
 use crate::Result;
-use stream::Stream;
+pub(crate) use stream::Stream;
 
 /// What the labels stand for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

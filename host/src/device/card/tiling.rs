@@ -49,7 +49,7 @@ impl Tiling {
     }
 
     /// As [`Points::non_zeros`], in the new numbers.
-    pub fn non_zeros<'s>(&self, points: &Points, row: u32, space: &'s mut Space) -> (&'s [u32], &'s [f64]) {
+    pub fn non_zeros<'s>(&self, points: &'s Points, row: u32, space: &'s mut Space) -> (&'s [u32], &'s [f64]) {
         let Space { read, entries, renumbered } = space;
         let (columns, values) = points.non_zeros(row, read);
         let Some(numbers) = &self.numbers else { return (columns, values) };

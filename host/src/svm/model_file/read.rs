@@ -1,6 +1,5 @@
 //! Reading a model, and checking that it is whole.
 
-use std::fs::File;
 use std::io::{BufReader, Read};
 use std::path::Path;
 
@@ -8,6 +7,7 @@ use ndarray::Array2;
 
 use super::header::Header;
 use super::{KIND_NAMES, SCALED, notes};
+use crate::data::input::Stream;
 use crate::data::libsvm::{Grammar, read_lines};
 use crate::device::Kernel;
 use crate::svm::examples::MOST_CLASSES;
@@ -17,10 +17,10 @@ use crate::svm::{Gram, Kind, Model, precomputed};
 use crate::{Error, Result};
 
 impl Model {
-    /// Reads the model file at `path`, which millrace or LIBSVM wrote.
+    /// Reads the model file at `path`, which millrace or LIBSVM wrote. It may be compressed.
     pub fn load(path: &Path) -> Result<Self> {
-        let file = File::open(path).map_err(Error::io(path))?;
-        Self::read_sized(&file, file.metadata().map_err(Error::io(path))?.len(), path)
+        let Stream { bytes, path, size, .. } = Stream::open(path)?;
+        Self::read_sized(bytes, size.unwrap_or(0), &path)
     }
 
     /// Reads a model file's content, which errors call `path`.

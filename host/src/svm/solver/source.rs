@@ -78,7 +78,7 @@ impl<'a, T: Real> Source<'a, T> {
     pub fn require_finite(&self, scores: &[f64]) -> Result<()> {
         match scores.iter().all(|score| score.is_finite()) {
             true => Ok(()),
-            false => Err(Error::Invalid("sums of kernel values overflow: scale the data, or lower the cost".into())),
+            false => Err(Error::Overflow),
         }
     }
 }

@@ -68,7 +68,7 @@ impl Grid {
         let out = Some(self.out.clone().unwrap_or_else(|| named_after(&self.data, "out")))
             .filter(|path| path != Path::new("null"));
         let outputs: Vec<_> = [out.as_deref(), self.plot.as_deref()].into_iter().flatten().collect();
-        let job = Job::read(run, &self.flags, &self.data, &outputs)?;
+        let job = Job::read(run, &self.flags, &self.data, &outputs, true)?;
 
         let worst_gap = self.search(run, &job, &mut results, out.as_deref())?;
         run.print(|out| results.print(out))?;
@@ -83,6 +83,7 @@ impl Grid {
     fn search(&self, run: &mut Run, job: &Job, results: &mut Results, out: Option<&Path>) -> Result<f64> {
         let (folds, mut worst_gap) = (job.folds(self.flags.folds.unwrap_or(5)), 0.0);
         let mut last: Option<(_, _, Vec<Validation>)> = None;
+        let rewritable = out.map(output::check).transpose()?.flatten().and(out);
         for gamma in results.axes[1].values.clone() {
             let mut missing = results.axes[0].values.clone();
             missing.retain(|&cost| results.rate([cost, gamma]).is_none());
@@ -98,7 +99,7 @@ impl Grid {
                     match job.solve(run, |device, examples| {
                         svm::validate_costs(device, examples, &parameters, folds, &costs)
                     }) {
-                        Err(error @ Error::NoMargin { .. }) => {
+                        Err(error @ Error::Overflow) => {
                             eprintln!("warning: no rate for log2g={}: {error}", gamma.map_or("null".into(), python));
                             continue;
                         }
@@ -106,7 +107,10 @@ impl Grid {
                     }
                 }
             };
-            for (&cost, Validation { score, gap }) in missing.iter().zip(&found) {
+            if found.iter().any(|found| found.lacked_margin) {
+                eprintln!("warning: at log2g={}, {}", gamma.map_or("null".into(), python), super::NO_MARGIN);
+            }
+            for (&cost, Validation { score, gap, .. }) in missing.iter().zip(&found) {
                 worst_gap = gap.max(worst_gap);
                 if *gap <= job.parameters.tolerance {
                     results.set(
@@ -116,7 +120,7 @@ impl Grid {
                 }
             }
             last = Some((gram, costs, found));
-            if let Some(path) = out.filter(|path| !path.exists() || path.is_file()) {
+            if let Some(path) = rewritable {
                 run.write(|| output::write(path, |out| results.write(out)))?;
             }
             if job.is_out_of_time() && worst_gap > job.parameters.tolerance {
