@@ -265,7 +265,7 @@ fn gaps_and_stalls_change_no_bit() {
 #[test]
 fn the_board_is_the_same_in_icarus() {
     let mut client = Client::open(Bench::new(PACES[0], usize::MAX)).unwrap();
-    jobs(&mut client, &[PACES[1], (256, 8)], 50);
+    jobs(&mut client, &[(128, 40)], 60);
     let refusal = client.exchange(&[], &[4 << 56], &mut []).unwrap_err();
     assert_eq!(refusal.to_string(), "the engine refused a command");
 
