@@ -1,4 +1,4 @@
-# demo, test and lint each install the packages that they lack first.
+# Every target first installs the packages that it lacks.
 
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 PEERS := $(TARGET)/peers
@@ -40,3 +40,5 @@ $(FPGA_TOOLS)/installed $(LINTERS)/installed $(PEERS)/installed:
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^
 	touch $@
+
+include bitstreams/ecpix5/flow.mk

@@ -104,12 +104,21 @@ impl<B: Block> Twin<B> {
     /// # Errors
     /// Names the first output that differs, or says why the simulator did not run.
     pub fn replay(&mut self, simulator: Simulator) -> Result<(), String> {
+        let verilog = self.part.verilog();
+        self.replay_on(verilog, simulator)
+    }
+
+    /// Runs the recorded cycles on other Verilog with the same `top`, such as the block's netlist.
+    ///
+    /// # Errors
+    /// As [`Self::replay`].
+    pub fn replay_on(&self, verilog: String, simulator: Simulator) -> Result<(), String> {
         let ports = self.cycles.first().ok_or("no cycle was recorded")?;
         let words = |input| self.cycles.iter().flatten().filter(move |port| port.input == input);
         let folder = tempfile::tempdir().map_err(|error| error.to_string())?;
         let folder = folder.path();
         for (name, text) in [
-            ("top.v", self.part.verilog()),
+            ("top.v", verilog),
             ("bench.v", bench(ports, self.cycles.len())),
             ("inputs.txt", words(true).map(|port| format!("{:x}\n", port.value)).collect()),
         ] {
@@ -117,7 +126,7 @@ impl<B: Block> Twin<B> {
         }
         match simulator {
             Simulator::Icarus => {
-                run(folder, "iverilog", "iverilog", "-g2005 -o bench bench.v top.v")?;
+                run(folder, "iverilog", "iverilog", "-g2005 -s bench -o bench bench.v top.v")?;
                 run(folder, "iverilog", "vvp", "bench")?;
             }
             Simulator::Verilator => {

@@ -67,6 +67,11 @@ fn only_the_missing_test_tools_are_installed() {
 }
 
 #[test]
+fn flashing_installs_the_loader() {
+    assert_eq!(install("flash", "id apt-get", &[]).calls[1], format!("{INSTALL} openfpgaloader"));
+}
+
+#[test]
 fn a_failed_update_does_not_stop_the_installation() {
     let outcome = install("demo", "id apt-get", &[("FAILING", "update")]);
     assert!(outcome.succeeded && outcome.said.contains("update failed") && outcome.calls.len() == 2);
