@@ -3,9 +3,9 @@
 use std::error::Error;
 use std::io::{Write, stdout};
 
-use millrace_hdl::{command::Description, engine::Engine, shell::ethernet::Board};
+use millrace_hdl::{command::Description, engine::Engine, shell::axi, shell::ethernet::Board};
 
-const USAGE: &str = "give the top level (engine or ethernet), the number of lanes and the number of MI cores";
+const USAGE: &str = "give the top level (engine, ethernet or axi), the number of lanes and the number of MI cores";
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
@@ -19,6 +19,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let verilog = match top.as_str() {
         "engine" => Engine::new(&size).verilog(),
         "ethernet" => Board::new(&size).verilog(),
+        "axi" => axi::verilog(&size),
         _ => return Err(USAGE.into()),
     };
     Ok(stdout().write_all(verilog.as_bytes())?)

@@ -30,7 +30,7 @@ use status::Status;
 ///
 /// Gaps in the input and stalls of the output change when replies come, and no bit of them but the
 /// cycle counter. The engine powers on idle.
-#[derive(LogicBlock)]
+#[derive(Default, LogicBlock)]
 pub struct Engine {
     /// The clock.
     pub clock: Signal<In, Clock>,

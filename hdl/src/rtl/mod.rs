@@ -21,6 +21,7 @@
 mod bits;
 mod memory;
 mod part;
+mod share;
 mod signal;
 mod stream;
 
@@ -32,6 +33,7 @@ pub use rust_hdl_core::prelude::{
     TypeDescriptor, TypeField, TypeKind, VCDValue, Verilog, VerilogLiteral, ast, block, clock, clog2, hdl_gen, logic,
     probe, synth, type_descriptor,
 };
+pub use share::share_modules;
 pub use signal::{Clock, Constant, Signal, Tied};
 pub use stream::{Sink, Source, Stream};
 
