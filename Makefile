@@ -4,6 +4,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 PEERS := $(TARGET)/peers
 LINTERS := $(TARGET)/linters
 FPGA_TOOLS := $(abspath $(TARGET))/fpga-tools
+COCOTB := $(TARGET)/cocotb
 FUZZ := testbench/fuzz
 
 .PHONY: demo test lint fpga-tools
@@ -14,7 +15,7 @@ demo:
 	cargo build --release --locked --package millrace
 	@sh testbench/setup/demo "$(TARGET)/release/millrace" "$(TARGET)/demo"
 
-test: fpga-tools
+test: fpga-tools $(COCOTB)/installed
 	@sh testbench/setup/install test
 	@$(MAKE) --no-print-directory $(PEERS)/installed
 	cargo test --workspace --locked
@@ -34,11 +35,13 @@ fpga-tools: $(FPGA_TOOLS)/installed
 
 $(FPGA_TOOLS)/installed: bitstreams/requirements.txt
 $(LINTERS)/installed: testbench/setup/lint-requirements.txt
+$(COCOTB)/installed: testbench/setup/axi-requirements.txt
 $(PEERS)/installed: testbench/peers/requirements.txt
-$(FPGA_TOOLS)/installed $(LINTERS)/installed $(PEERS)/installed:
+$(FPGA_TOOLS)/installed $(LINTERS)/installed $(PEERS)/installed $(COCOTB)/installed:
 	@sh testbench/setup/install venv
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^
 	touch $@
 
 include bitstreams/ecpix5/flow.mk
+include bitstreams/alveo/flow.mk

@@ -5,8 +5,14 @@ use std::fmt::Write;
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::Value;
 
-/// The rows of the table, and what went to standard error.
+/// The rows of the table that are not projected, and what went to standard error.
 fn bench(arguments: &[&str]) -> (Vec<Value>, String) {
+    let (mut rows, notes) = whole_table(arguments);
+    rows.retain(|row| row["projected_seconds"].is_null());
+    (rows, notes)
+}
+
+fn whole_table(arguments: &[&str]) -> (Vec<Value>, String) {
     let done = cargo_bin_cmd!("millrace").args(["bench", "--format", "json"]).args(arguments).assert().success();
     let output = done.get_output();
     (serde_json::from_slice(&output.stdout).unwrap(), String::from_utf8_lossy(&output.stderr).into())
@@ -55,6 +61,19 @@ fn heart_scale_gives_libsvms_result() {
     for row in &rows {
         assert_eq!(format!("{:.3} {:.2}", number(row, "value"), number(row, "accuracy")), "-100.877 86.67");
     }
+}
+
+#[test]
+fn every_card_is_projected_without_the_simulator_and_marked_so() {
+    let (rows, legend) = whole_table(&["--device", "cpu"]);
+    let devices = ["reference", "cpu", "projected ecpix5", "projected virtex6", "projected alveo"];
+    assert_eq!(column(&rows, "device"), devices.repeat(3));
+    assert!(legend.contains("projected: from a model, not from a run"), "{legend}");
+    for row in rows.chunks(devices.len()).flat_map(|job| &job[2..]) {
+        assert!(number(row, "projected_seconds") > 0.0 && row["limit"].is_string(), "{row}");
+        assert!(row["seconds"].is_null() && row["value"].is_null(), "{row}");
+    }
+    assert_eq!([&rows[4]["limit"], &rows[14]["limit"]], ["lanes", "link latency"]);
 }
 
 #[test]

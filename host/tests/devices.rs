@@ -122,6 +122,28 @@ fn a_card_that_the_loader_lists_gives_the_built_in_simulators_model() {
 }
 
 #[test]
+fn a_kernel_is_loaded_from_a_binary_or_refused_with_the_files_name() {
+    let machine = Machine::with_our_driver();
+    machine.train(&["--device", "opencl"]);
+    let built_in = machine.read("model");
+    machine.write("model", "");
+    // The one binary that our driver takes.
+    machine.write("ours.xclbin", millrace_driver::KERNEL);
+    assert_eq!(machine.train(&["--device", "opencl", "--xclbin", "ours.xclbin"])["device"], "opencl:0");
+    assert_eq!(machine.read("model"), built_in);
+
+    machine.write("other.xclbin", "xclbin2");
+    for (device, file, cause) in [
+        ("opencl:0", "other.xclbin", "from other.xclbin: OpenCL reports CL_INVALID_BINARY"),
+        ("opencl", "missing.xclbin", "missing.xclbin"),
+        ("cpu", "ours.xclbin", "only --device opencl[:N] takes an .xclbin"),
+    ] {
+        assert_has(&machine.refusal(&["--device", device, "--xclbin", file]), cause);
+    }
+    assert_has(&Machine::without_drivers().refusal(&["--device", "opencl", "--xclbin", "rows"]), "no accelerator");
+}
+
+#[test]
 fn a_device_that_is_unknown_or_missing_is_an_error() {
     let machine = Machine::without_drivers();
     assert_has(&machine.refusal(&["--device", "opencl"]), "device opencl: the OpenCL loader lists no millrace card");

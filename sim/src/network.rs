@@ -4,16 +4,12 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use millrace_hdl::command::Description;
-use millrace_hdl::shell::ethernet::Board;
+use millrace_hdl::shell::ethernet::{Board, datagram::FRAME_BYTES};
 
 use crate::circuit::Circuit;
 use crate::link::{Timing, Wire};
 use crate::mishaps::Gremlin;
 use crate::{Error, Mishaps, Settings};
-
-/// What a UDP payload costs on the wire beyond itself: preamble 8, Ethernet 14, IPv4 20, UDP 8,
-/// frame check 4 and gap 12 bytes. No request or report is short enough to be padded.
-const FRAME_BYTES: usize = 66;
 
 /// A UDP payload, with the host that sent it or is to get it.
 #[derive(Clone, Debug, PartialEq, Eq)]

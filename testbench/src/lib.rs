@@ -1,3 +1,4 @@
 //! Tests that cross millrace's crates.
 
 pub mod verilog;
+pub mod vitis;

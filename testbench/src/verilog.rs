@@ -205,7 +205,7 @@ endmodule
     )
 }
 
-fn run(folder: &Path, package: &str, program: impl AsRef<Path>, arguments: &str) -> Result<(), String> {
+pub(crate) fn run(folder: &Path, package: &str, program: impl AsRef<Path>, arguments: &str) -> Result<(), String> {
     let program = program.as_ref();
     let output = Command::new(program)
         .args(arguments.split_whitespace())

@@ -77,6 +77,25 @@ impl Header {
         let top = [self.opcode as u8, self.slot, self.place, 0, 0, 0, 0, 0];
         u64::from_be_bytes(top) | self.length as u64
     }
+
+    /// Reads a header, unless its opcode is unknown.
+    pub fn decode(word: u64) -> Option<Self> {
+        use Opcode::*;
+        let [code, slot, place, ..] = word.to_be_bytes();
+        let all = [Identify, ReadCounters, Batch, Query, DotRow, RbfRow, Counts];
+        let opcode = all.into_iter().find(|&opcode| opcode as u8 == code)?;
+        Some(Self { opcode, slot, place, length: (word & ((1 << 40) - 1)) as usize })
+    }
+
+    /// The words of the whole command.
+    pub fn words(self) -> usize {
+        1 + match self.opcode {
+            Opcode::Identify | Opcode::ReadCounters | Opcode::Batch => 0,
+            Opcode::Query | Opcode::DotRow => self.length + self.length.div_ceil(8),
+            Opcode::RbfRow => 1 + self.length + self.length.div_ceil(8),
+            Opcode::Counts => self.length.div_ceil(8 >> self.place.min(2)),
+        }
+    }
 }
 
 /// Why a command could not be encoded or a reply decoded.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Counters, Description, Error, Opcode};
+use super::{Counters, Description, Error, Header, Opcode};
 
 /// Where one command lies.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,24 +23,21 @@ pub fn split(words: &[u64], engine: &Description, batch: &mut usize) -> Result<V
     use Opcode::*;
     let (mut spans, mut position, mut replies) = (Vec::new(), 0, 0);
     while let Some(&header) = words.get(position) {
-        let [code, _, place, ..] = header.to_be_bytes();
-        let length = (header & ((1 << 40) - 1)) as usize;
-        let non_zeros = length + length.div_ceil(8);
-        let opcodes = [Identify, ReadCounters, Batch, Query, DotRow, RbfRow, Counts];
-        let (body, reply) = match opcodes.into_iter().find(|&opcode| opcode as u8 == code) {
-            Some(Identify) => (0, 1),
-            Some(ReadCounters) => (0, Counters::WORDS),
-            Some(Batch) if length <= engine.batch() => {
-                *batch = length;
-                (0, 0)
+        let malformed = Error::Malformed { position, header };
+        let Some(command) = Header::decode(header) else { return Err(malformed) };
+        let reply = match command.opcode {
+            Identify => 1,
+            ReadCounters => Counters::WORDS,
+            Batch if command.length <= engine.batch() => {
+                *batch = command.length;
+                0
             }
-            Some(Query) => (non_zeros, 0),
-            Some(DotRow) => (non_zeros, *batch),
-            Some(RbfRow) => (1 + non_zeros, *batch),
-            Some(Counts) if place <= 2 => (length.div_ceil(8 >> place), engine.partial_sums(length)),
-            _ => return Err(Error::Malformed { position, header }),
+            Query => 0,
+            DotRow | RbfRow => *batch,
+            Counts if command.place <= 2 => engine.partial_sums(command.length),
+            _ => return Err(malformed),
         };
-        let end = position + 1 + body;
+        let end = position + command.words();
         if end > words.len() {
             return Err(Error::CutOff { position });
         }

@@ -26,14 +26,12 @@ pub mod board;
 pub mod link;
 mod runtime;
 
+pub use millrace_hdl::shell::axi::KERNEL;
 use opencl_sys::cl_device_id;
 
 use api::Shared;
 use link::{Failure, Link};
 use runtime::Device;
-
-/// The name of the built-in kernel.
-pub const KERNEL: &str = "engine";
 
 /// An OpenCL device that the loader does not list, but passes calls on to.
 pub struct Attached(Shared<Device>);

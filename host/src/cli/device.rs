@@ -17,6 +17,9 @@ pub struct DeviceOptions {
     /// Where to compute: cpu, sim, verilator, board:ADDRESS or opencl[:N] [default: cpu]
     #[arg(long = "device", global = true, value_name = "NAME")]
     pub choice: Option<Choice>,
+    /// Load the kernel from this file into an Alveo card, which --device opencl[:N] names
+    #[arg(long, global = true, value_name = "FILE")]
+    xclbin: Option<PathBuf>,
     /// Write a waveform of the engine
     #[arg(long, global = true, help_heading = SIMULATOR, value_name = "FILE.vcd")]
     pub trace: Option<PathBuf>,
@@ -89,7 +92,8 @@ impl DeviceOptions {
         let staged = self.trace.as_ref().map(|_| NamedTempFile::new()).transpose();
         let staged = staged.map_err(Error::io(&std::env::temp_dir()))?;
         let simulation = Simulation { trace: staged.as_ref().map(|file| file.path().into()), ..self.simulation()? };
-        let device = self.choice.clone().unwrap_or_default().open(&simulation)?;
+        let choice = self.choice.clone().unwrap_or_default();
+        let device = self.xclbin.as_ref().map_or_else(|| choice.open(&simulation), |path| choice.open_with(path))?;
         self.waveform = staged.map(NamedTempFile::into_file);
         Ok(device)
     }

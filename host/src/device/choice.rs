@@ -9,6 +9,7 @@
 //! ```
 
 use std::fmt;
+use std::path::Path;
 use std::str::FromStr;
 
 use millrace_sim::{Shell, Simulator};
@@ -91,8 +92,16 @@ impl Choice {
             Self::Sim => Box::new(simulated(Simulator::Rust)?),
             Self::Verilator => Box::new(simulated(Simulator::Verilator)?),
             Self::Board(address) => Box::new(Card::board(address)?),
-            Self::OpenCl(place) => Box::new(self.listed_card(*place)?),
+            Self::OpenCl(place) => Box::new(self.listed_card(*place, None)?),
         })
+    }
+
+    /// Opens this OpenCL device with the kernel in `xclbin`. Plain `opencl` is then the first accelerator.
+    pub fn open_with(&self, xclbin: &Path) -> Result<Box<dyn Device>> {
+        match *self {
+            Self::OpenCl(place) => Ok(Box::new(self.listed_card(place, Some(xclbin))?)),
+            _ => Err(self.fault("only --device opencl[:N] takes an .xclbin".into())),
+        }
     }
 
     /// Every device of this machine: what it is, or why it cannot be used.
@@ -109,7 +118,7 @@ impl Choice {
         match opencl::listed() {
             Ok(devices) => found.extend((0..devices.len()).map(|place| {
                 let choice = Self::OpenCl(Some(place));
-                let card = choice.listed_card(Some(place));
+                let card = choice.listed_card(Some(place), None);
                 (choice, card.map(|card| card.to_string()))
             })),
             Err(error) => found.push((Self::OpenCl(None), Err(Self::OpenCl(None).fault(opencl::explain(error))))),
@@ -117,16 +126,18 @@ impl Choice {
         found
     }
 
-    fn listed_card(&self, place: Option<usize>) -> Result<Card> {
+    fn listed_card(&self, place: Option<usize>, binary: Option<&Path>) -> Result<Card> {
         let devices = opencl::listed().map_err(|error| self.fault(opencl::explain(error)))?;
         let missing = |what: &str| self.fault(format!("the OpenCL loader lists {what}; see `millrace devices`"));
-        let place =
-            place.or_else(|| devices.iter().position(Card::is_card)).ok_or_else(|| missing("no millrace card"))?;
+        let suits = if binary.is_some() { opencl::is_accelerator } else { Card::is_card };
+        let kind = if binary.is_some() { "accelerator" } else { "millrace card" };
+        let place = place.or_else(|| devices.iter().position(suits)).ok_or_else(|| missing(&format!("no {kind}")))?;
         let device = *devices.get(place).ok_or_else(|| missing("no device with that number"))?;
-        if !Card::is_card(&device) {
-            return Err(self.fault(format!("{} is not a millrace card", device.name().unwrap_or_default())));
+        if !suits(&device) {
+            let advice = if opencl::is_accelerator(&device) { " until --xclbin gives it the kernel" } else { "" };
+            return Err(self.fault(format!("{} is no {kind}{advice}", device.name().unwrap_or_default())));
         }
-        Card::open(Self::OpenCl(Some(place)).to_string(), device)
+        Card::open(Self::OpenCl(Some(place)).to_string(), device, binary)
     }
 
     fn fault(&self, cause: String) -> Error {

@@ -28,7 +28,7 @@ mod reference;
 
 use ndarray::{ArrayView2, ArrayViewMut2};
 
-pub use card::Card;
+pub use card::{Card, model};
 pub use choice::Choice;
 pub use cpu::Cpu;
 pub use kernel::Kernel;

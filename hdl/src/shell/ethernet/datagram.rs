@@ -20,6 +20,9 @@ pub const REQUEST_WORDS: usize = 128;
 pub const REPORT_WORDS: usize = (MOST_BYTES - REPORT_OVERHEAD) / 8;
 /// The longest UDP payload in an MTU of 1500 bytes.
 pub const MOST_BYTES: usize = 1472;
+/// What a UDP payload costs on the wire beyond itself: preamble 8, Ethernet 14, IPv4 20, UDP 8,
+/// frame check 4 and gap 12 bytes. No request or report is short enough to be padded.
+pub const FRAME_BYTES: usize = 66;
 
 /// The bytes of a report's six fields and its CRC.
 pub(super) const REPORT_OVERHEAD: usize = 28;

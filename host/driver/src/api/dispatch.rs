@@ -38,6 +38,8 @@ pub static TABLE: cl_icd_dispatch = table! {
         clReleaseMemObject: release::<Buffer>,
         clGetMemObjectInfo: info::<Buffer>,
         clCreateProgramWithBuiltInKernels: kernel::create_program,
+        clCreateProgramWithBinary: kernel::load_program,
+        clBuildProgram: kernel::build_program,
         clGetProgramBuildInfo: kernel::build_info,
         clRetainProgram: retain::<Program>,
         clReleaseProgram: release::<Program>,
@@ -68,7 +70,7 @@ pub static TABLE: cl_icd_dispatch = table! {
     refused {
         clSetCommandQueueProperty clCreateImage2D clCreateImage3D clGetSupportedImageFormats clGetImageInfo
         clCreateSampler clRetainSampler clReleaseSampler clGetSamplerInfo clCreateProgramWithSource
-        clCreateProgramWithBinary clBuildProgram clUnloadCompiler clEnqueueCopyBuffer clEnqueueReadImage
+        clUnloadCompiler clEnqueueCopyBuffer clEnqueueReadImage
         clEnqueueWriteImage clEnqueueCopyImage clEnqueueCopyImageToBuffer clEnqueueCopyBufferToImage
         clEnqueueMapBuffer clEnqueueMapImage clEnqueueUnmapMemObject clEnqueueNativeKernel clEnqueueMarker
         clEnqueueWaitForEvents clEnqueueBarrier clCreateFromGLBuffer clCreateFromGLTexture2D clCreateFromGLTexture3D

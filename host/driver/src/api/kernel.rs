@@ -27,6 +27,48 @@ pub unsafe extern "C" fn create_program(
     }
 }
 
+/// The only binary is the kernel's name, so a file that is meant for an FPGA is refused.
+pub unsafe extern "C" fn load_program(
+    context: cl_context,
+    count: cl_uint,
+    devices: *const cl_device_id,
+    lengths: *const usize,
+    binaries: *mut *const u8,
+    verdict: *mut cl_int,
+    error: *mut cl_int,
+) -> cl_program {
+    // SAFETY: the contract covers the handle, the outputs, and the lists, which have the one device's entry.
+    unsafe {
+        create(error, || {
+            let context = get::<Context>(context)?;
+            require(one_device(count, devices)? == context.device.handle(), CL_INVALID_DEVICE)?;
+            let given = !lengths.is_null() && !binaries.is_null() && *lengths > 0 && !(*binaries).is_null();
+            require(given, CL_INVALID_VALUE)?;
+            let known =
+                require(std::slice::from_raw_parts(*binaries, *lengths) == KERNEL.as_bytes(), CL_INVALID_BINARY);
+            put(verdict, known.err().unwrap_or(CL_SUCCESS));
+            known.and_then(|()| Program::new(context, KERNEL))
+        })
+    }
+}
+
+/// There is nothing to build.
+pub unsafe extern "C" fn build_program(
+    program: cl_program,
+    _: cl_uint,
+    _: *const cl_device_id,
+    _: *const c_char,
+    notify: Option<unsafe extern "C" fn(cl_program, *mut c_void)>,
+    user_data: *mut c_void,
+) -> cl_int {
+    // SAFETY: the contract covers the handle and the callback.
+    status(|| unsafe {
+        get::<Program>(program)?;
+        notify.into_iter().for_each(|notify| notify(program, user_data));
+        Ok(())
+    })
+}
+
 pub unsafe extern "C" fn build_info(
     program: cl_program,
     device: cl_device_id,

@@ -1,8 +1,9 @@
 //! The `block` job: one full batch of queries against all rows.
 
 use millrace::Result;
-use millrace::data::{Frame, Points, Rows};
-use millrace::device::{Device, Kernel};
+use millrace::data::{Frame, Points, Rows, Selection};
+use millrace::device::model::Projector;
+use millrace::device::{Device, Kernel, KernelBlocks};
 
 use super::measure::{Answer, Job};
 
@@ -19,6 +20,22 @@ pub fn work(rows: Rows, queries: usize) -> f64 {
     queries as f64 * (rows.stored() + 4 * rows.len()) as f64
 }
 
+impl Block<'_> {
+    /// Gives `work` all rows, `batch` queries spread over them, and the kernel.
+    fn with_operands<T>(
+        &self,
+        batch: usize,
+        work: impl FnOnce(Selection, Selection, Kernel) -> Result<T>,
+    ) -> Result<T> {
+        let (kernel, count) = (default_kernel(self.0), self.0.len());
+        let frame = Frame::new(&[self.0], kernel.origin())?;
+        let points = Points::new(self.0, &frame)?;
+        let rows: Vec<u32> = (0..count as u32).collect();
+        let queries: Vec<u32> = (0..batch).map(|query| (query * count / batch) as u32).collect();
+        work(points.select(&rows), points.select(&queries), kernel)
+    }
+}
+
 impl Job for Block<'_> {
     fn name(&self) -> &'static str {
         "block"
@@ -33,15 +50,17 @@ impl Job for Block<'_> {
     }
 
     fn run(&self, device: &dyn Device, batch: usize) -> Result<Answer> {
-        let (kernel, count) = (default_kernel(self.0), self.0.len());
-        let frame = Frame::new(&[self.0], kernel.origin())?;
-        let points = Points::new(self.0, &frame)?;
-        let rows: Vec<u32> = (0..count as u32).collect();
-        let queries: Vec<u32> = (0..batch).map(|query| (query * count / batch) as u32).collect();
-        let mut numbers = vec![0.0; batch * count];
-        let mut out: Vec<_> = numbers.chunks_mut(count).collect();
-        device.load(&points, &rows, kernel)?.block(points.select(&queries), &mut out)?;
-        Ok(Answer { numbers, accuracy: None })
+        self.with_operands(batch, |rows, queries, kernel| {
+            let mut numbers = vec![0.0; batch * rows.rows.len()];
+            let mut out: Vec<_> = numbers.chunks_mut(rows.rows.len()).collect();
+            device.load(rows.points, rows.rows, kernel)?.block(queries, &mut out)?;
+            Ok(Answer { numbers, accuracy: None })
+        })
+    }
+
+    /// The values of a wide card's batch would take much memory, and nothing depends on them.
+    fn project(&self, projector: &Projector) -> Result<()> {
+        self.with_operands(projector.batch(), |rows, queries, kernel| projector.count_block(rows, queries, kernel))
     }
 
     fn tolerance(&self) -> f64 {

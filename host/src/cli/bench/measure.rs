@@ -2,12 +2,13 @@
 
 use std::time::Instant;
 
-use millrace::device::{Counters, Device};
+use millrace::device::model::Projector;
+use millrace::device::{Counters, Device, KernelBlocks};
 use millrace::{Error, Result};
 
 use crate::cli::format::Cell;
 
-pub const COLUMNS: [&str; 11] = [
+pub const COLUMNS: [&str; 13] = [
     "job",
     "device",
     "value",
@@ -19,6 +20,8 @@ pub const COLUMNS: [&str; 11] = [
     "utilisation",
     "per_byte",
     "simulated_seconds",
+    "projected_seconds",
+    "limit",
 ];
 
 /// A short job is repeated for this many seconds, and its best time counts.
@@ -35,6 +38,11 @@ pub trait Job {
     fn work(&self, batch: usize) -> f64;
 
     fn run(&self, device: &dyn Device, batch: usize) -> Result<Answer>;
+
+    /// Has `projector` count the job, with the batch of the card that it stands for.
+    fn project(&self, projector: &Projector) -> Result<()> {
+        self.run(projector, projector.batch()).map(drop)
+    }
 
     /// The one number that stands for [`Answer::numbers`] in the table.
     fn value(&self, numbers: &[f64]) -> f64;
@@ -104,6 +112,8 @@ impl<'a> Measurement<'a> {
             work.map(|(done, _, most)| Cell::Fixed(done / most as f64, 3)).into(),
             work.map(|(done, bytes, _)| Cell::Fixed(done / bytes as f64, 1)).into(),
             cycles.zip(clock).map(|(cycles, clock)| cycles as f64 / clock).into(),
+            Cell::Empty,
+            Cell::Empty,
         ]
     }
 }

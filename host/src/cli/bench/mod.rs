@@ -3,6 +3,7 @@
 mod block;
 mod measure;
 mod mi;
+mod projection;
 mod svm;
 
 use std::io::{self, Write};
@@ -124,6 +125,7 @@ fn compare(run: &mut Run, jobs: &[&dyn Job]) -> Result<()> {
                     reference = Some(measurement);
                 }
             }
+            rows.extend(projection::rows(job)?);
             legend.push(format!("{}: {}.", job.name(), job.describe(batch)));
         }
         Ok(())
@@ -135,6 +137,7 @@ fn compare(run: &mut Run, jobs: &[&dyn Job]) -> Result<()> {
             clock / 1e6
         ));
     }
+    legend.push(projection::legend());
 
     let format = run.options.format;
     run.print(|out| {

@@ -3,11 +3,8 @@
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 
-use millrace_hdl::command;
-
-use super::engine::{Calls, Engine};
-use super::panel::{Members, Panel, entries, tile_of};
-use super::tiling::Space;
+use super::engine::{Calls, Engine, Words};
+use super::panel::{Members, Panel, Visit};
 use super::{Card, lock};
 use crate::Result;
 use crate::data::{Points, Selection};
@@ -20,7 +17,7 @@ pub struct CardRows<'a> {
     rows: Vec<u32>,
     kernel: Kernel,
     /// The leading panels, as many as the card had room for. The others are encoded for each block.
-    resident: Mutex<Vec<Panel>>,
+    resident: Mutex<Vec<Panel<Words>>>,
 }
 
 /// What a reply belongs to: the number of a batch of queries, and the rows that met it.
@@ -60,7 +57,8 @@ impl<'a> CardRows<'a> {
         let (mut start, mut keeping) = (resident.last().map_or(0, |panel| panel.end), true);
         while start < self.rows.len() {
             let loaded = self.points.select(&self.rows);
-            let panel = Panel::new(calls.engine, &self.card.limits, loaded, start, self.is_rbf())?;
+            let panel =
+                Panel::new(&self.card.limits, loaded, start, self.is_rbf(), |words| calls.engine.upload(words))?;
             self.stream(&mut calls, &panel, queries)?;
             start = panel.end;
             let take_room = |room: usize| room.checked_sub(panel.size);
@@ -76,43 +74,18 @@ impl<'a> CardRows<'a> {
     fn stream(
         &self,
         calls: &mut Calls<Tag, impl FnMut(Tag, Option<&[u64]>)>,
-        panel: &Panel,
+        panel: &Panel<Words>,
         queries: Selection,
     ) -> Result<()> {
-        let mut spaces: Vec<_> = queries.rows.iter().take(self.batch()).map(|_| Space::default()).collect();
-        let mut words = Vec::new();
-        for (number, rows) in queries.rows.chunks(self.batch()).enumerate() {
-            let batch: Vec<_> = rows
-                .iter()
-                .zip(&mut spaces)
-                .map(|(&row, space)| panel.tiling.non_zeros(queries.points, row, space))
-                .collect();
-            for chunks in panel.chunks.chunk_by(|a, b| a.tile == b.tile) {
-                let held: Vec<_> = batch.iter().map(|&query| within(query, chunks[0].tile)).collect();
-                if held.iter().all(|(columns, _)| columns.is_empty()) {
-                    chunks.iter().for_each(|chunk| calls.skip((number, chunk.members.clone())));
-                    continue;
-                }
-                let held = held.iter().map(|(columns, values)| entries(columns, values));
-                command::load_queries(&mut words, &self.card.description, held)
-                    .map_err(|error| calls.engine.session.fault(error))?;
-                for chunk in chunks {
-                    let reply_words = chunk.members.positions.len() * batch.len();
-                    calls.submit((number, chunk.members.clone()), &words, &chunk.words, reply_words)?;
-                    // The engine keeps the queries for the tile's other chunks.
-                    words.clear();
-                }
+        panel.visit(&self.card.description, queries, |Visit { batch, chunk, call }| {
+            let tag = (batch, chunk.members.clone());
+            match call {
+                Some((words, held)) => calls.submit(tag, words, &chunk.words, chunk.members.positions.len() * held)?,
+                None => calls.skip(tag),
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
-}
-
-/// The non-zeros of a row that lie in `tile`.
-fn within<'r>((columns, values): (&'r [u32], &'r [f64]), tile: u32) -> (&'r [u32], &'r [f64]) {
-    let start = columns.partition_point(|&column| tile_of(column) < tile);
-    let end = columns.partition_point(|&column| tile_of(column) <= tile);
-    (&columns[start..end], &values[start..end])
 }
 
 impl Loaded<f64> for CardRows<'_> {

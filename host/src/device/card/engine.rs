@@ -1,7 +1,9 @@
 //! Calls of the card's one kernel, which overlap with the host's work on the next and the last.
 
-use std::ptr;
+use std::path::Path;
 
+use millrace_driver::KERNEL;
+use millrace_hdl::shell::axi::Fault;
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, ClMem};
 
@@ -18,14 +20,18 @@ pub struct Words {
 /// The open card. It holds one set of queries, so it serves one caller at a time.
 pub struct Engine {
     kernel: Kernel,
+    /// Stands in for a buffer without words, because AMD's runtime takes no null buffer.
+    unread: Buffer<u64>,
     pub session: Session,
     pub bytes_in: u64,
     pub bytes_out: u64,
 }
 
 impl Engine {
-    pub fn new(session: Session) -> Result<Self> {
-        Ok(Self { kernel: session.built_in(millrace_driver::KERNEL)?, session, bytes_in: 0, bytes_out: 0 })
+    /// The kernel comes from the file `binary`, or else is built into the device.
+    pub fn new(session: Session, binary: Option<&Path>) -> Result<Self> {
+        let kernel = binary.map_or_else(|| session.built_in(KERNEL), |path| session.kernel_from(path, KERNEL))?;
+        Ok(Self { kernel, unread: session.upload(&[0])?, session, bytes_in: 0, bytes_out: 0 })
     }
 
     pub fn upload(&self, words: &[u64]) -> Result<Words> {
@@ -37,8 +43,15 @@ impl Engine {
     pub fn ask<const WORDS: usize>(&self, command: fn(&mut Vec<u64>)) -> Result<[u64; WORDS]> {
         let mut words = Vec::new();
         command(&mut words);
-        let reply = self.session.receive(self.start(&[], &self.upload(&words)?, WORDS)?)?;
+        let reply = self.receive(self.start(&[], &self.upload(&words)?, WORDS)?)?;
         Ok(std::array::from_fn(|word| reply[word]))
+    }
+
+    /// Waits for a reply. The Vitis kernel can report a fault only there.
+    fn receive(&self, download: Download<u64>) -> Result<Vec<u64>> {
+        let reply = self.session.receive(download)?;
+        Fault::check(&reply).map_err(|fault| self.session.fault(fault))?;
+        Ok(reply)
     }
 
     fn start(&self, queries: &[u64], rows: &Words, reply_words: usize) -> Result<Download<u64>> {
@@ -53,7 +66,7 @@ impl Engine {
             let length = u32::try_from(length).map_err(|_| session.fault("a call is too long"))?;
             // SAFETY: the kernel takes three buffers and then their lengths, and stays within those.
             unsafe {
-                session.check(self.kernel.set_arg(index, &buffer.map_or(ptr::null_mut(), ClMem::get)))?;
+                session.check(self.kernel.set_arg(index, &buffer.unwrap_or(&self.unread).get()))?;
                 session.check(self.kernel.set_arg(index + streams.len() as u32, &length))?;
             }
         }
@@ -96,7 +109,7 @@ impl<'e, Tag, Take: FnMut(Tag, Option<&[u64]>)> Calls<'e, Tag, Take> {
     /// Takes every reply that is outstanding.
     pub fn drain(&mut self) -> Result<()> {
         for (tag, download) in self.waiting.drain(..) {
-            let reply = download.map(|download| self.engine.session.receive(download)).transpose()?;
+            let reply = download.map(|download| self.engine.receive(download)).transpose()?;
             (self.take)(tag, reply.as_deref());
         }
         Ok(())

@@ -1,9 +1,9 @@
 //! Entropy sums: counts stream through the MI cores, and the host adds their partial sums.
 
-use millrace_hdl::command;
+use millrace_hdl::command::{self, Description};
 
 use super::engine::Calls;
-use super::{Card, lock};
+use super::{Card, Limits, lock};
 use crate::Result;
 
 /// The most counts in one command. It bounds a call's size, and the roundings in a partial sum.
@@ -23,11 +23,22 @@ pub fn sums(card: &Card, runs: &[&[u32]]) -> Result<Vec<f64>> {
             reply = &reply[length..];
         }
     });
-    let mut send = |pieces: &mut Pieces, words: &mut Vec<u64>| {
+    plan(&card.description, &card.limits, runs, |pieces, words| {
         let (reply_words, counts) = (pieces.iter().map(|piece| piece.1).sum(), calls.engine.upload(words)?);
-        words.clear();
-        calls.submit(std::mem::take(pieces), &[], &counts, reply_words)
-    };
+        calls.submit(pieces, &[], &counts, reply_words)
+    })?;
+    calls.drain()?;
+    drop(calls);
+    Ok(sums)
+}
+
+/// Encodes `runs`, and hands each call's pieces and words to `send`.
+pub fn plan(
+    engine: &Description,
+    limits: &Limits,
+    runs: &[&[u32]],
+    mut send: impl FnMut(Pieces, &[u64]) -> Result<()>,
+) -> Result<()> {
     let (mut pieces, mut words, mut counts) = (Pieces::new(), Vec::new(), Vec::new());
     for (index, run) in runs.iter().enumerate() {
         // Counts of 0 and 1 add nothing, so they need not travel.
@@ -36,16 +47,12 @@ pub fn sums(card: &Card, runs: &[&[u32]]) -> Result<Vec<f64>> {
             counts.clear();
             counts.extend(rest.by_ref().take(PIECE));
             command::counts(&mut words, &counts);
-            pieces.push((index, card.description.partial_sums(counts.len())));
-            if card.limits.is_full(pieces.len(), words.len()) {
-                send(&mut pieces, &mut words)?;
+            pieces.push((index, engine.partial_sums(counts.len())));
+            if limits.is_full(pieces.len(), words.len()) {
+                send(std::mem::take(&mut pieces), &words)?;
+                words.clear();
             }
         }
     }
-    if !pieces.is_empty() {
-        send(&mut pieces, &mut words)?;
-    }
-    calls.drain()?;
-    drop(calls);
-    Ok(sums)
+    if pieces.is_empty() { Ok(()) } else { send(pieces, &words) }
 }

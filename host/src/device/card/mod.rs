@@ -7,12 +7,14 @@
 mod block;
 mod engine;
 mod entropy;
+pub mod model;
 mod panel;
 #[cfg(test)]
 mod tests;
 mod tiling;
 
 use std::fmt;
+use std::path::Path;
 use std::sync::atomic::AtomicUsize;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -93,7 +95,7 @@ impl Card {
         connect: impl Fn() -> Result<L, Failure> + Send + Sync + 'static,
     ) -> Result<Self> {
         let attached = Attached::new(name, connect);
-        Self::open(name.into(), opencl3::device::Device::new(attached.id()))
+        Self::open(name.into(), opencl3::device::Device::new(attached.id()), None)
     }
 
     /// Whether `device` offers the engine's kernel.
@@ -101,9 +103,9 @@ impl Card {
         device.built_in_kernels().is_ok_and(|names| names.split(';').any(|name| name == millrace_driver::KERNEL))
     }
 
-    /// Opens `device`, and refuses it unless its engine is of this version.
-    pub(super) fn open(name: String, device: opencl3::device::Device) -> Result<Self> {
-        let engine = Engine::new(Session::open(name.clone(), device)?)?;
+    /// Opens `device`, loads `binary` if there is one, and refuses it unless its engine is of this version.
+    pub(super) fn open(name: String, device: opencl3::device::Device, binary: Option<&Path>) -> Result<Self> {
+        let engine = Engine::new(Session::open(name.clone(), device)?, binary)?;
         let [identity] = engine.ask(command::identify)?;
         let description = Description::decode(identity).map_err(|error| engine.session.fault(error))?;
         let opening = command::Counters::decode(engine.ask(command::read_counters)?);
@@ -160,11 +162,15 @@ impl KernelBlocks<f64> for Card {
         self.description.batch()
     }
 
-    /// In cycles, each of which is worth some ten reads on the host: the lanes share a value's
-    /// multiply-adds, and its word takes about eight to come back over a gigabit link.
     fn cost(&self, points: &Points) -> f64 {
-        10.0 * (points.mean_row() / self.description.lanes as f64).max(8.0)
+        cost(&self.description, points)
     }
+}
+
+/// In cycles, each of which is worth some ten reads on the host: the lanes share a value's
+/// multiply-adds, and its word takes about eight to come back over a gigabit link.
+fn cost(engine: &Description, points: &Points) -> f64 {
+    10.0 * (points.mean_row() / engine.lanes as f64).max(8.0)
 }
 
 /// Every operation loads its own queries, so one that panicked leaves nothing that the next relies on.

@@ -7,24 +7,23 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use millrace_hdl::command::{self, TILE_WIDTH};
+use millrace_hdl::command::{self, Description, TILE_WIDTH};
 
 use super::Limits;
-use super::engine::{Engine, Words};
 use super::tiling::{Space, Tiling};
-use crate::Result;
 use crate::data::Selection;
+use crate::{Error, Result};
 
 /// What a chunk costs in memory beyond its rows, in words.
 const CHUNK_OVERHEAD: usize = 64;
 
 /// The tile that holds `column`.
-pub fn tile_of(column: u32) -> u32 {
+fn tile_of(column: u32) -> u32 {
     column / TILE_WIDTH as u32
 }
 
 /// Non-zeros of one tile as the engine takes them.
-pub fn entries<'a>(columns: &'a [u32], values: &'a [f64]) -> impl Iterator<Item = (u8, f64)> + 'a {
+fn entries<'a>(columns: &'a [u32], values: &'a [f64]) -> impl Iterator<Item = (u8, f64)> + 'a {
     columns.iter().map(|&column| (column % TILE_WIDTH as u32) as u8).zip(values.iter().copied())
 }
 
@@ -37,25 +36,42 @@ pub struct Members {
     pub norms: Vec<f64>,
 }
 
-pub struct Chunk {
+/// `W` is what became of its words: a buffer of the device, or the model's summary.
+pub struct Chunk<W> {
     pub tile: u32,
     pub members: Arc<Members>,
-    pub words: Words,
+    pub words: W,
 }
 
-pub struct Panel {
+pub struct Panel<W> {
     /// By rising tile. A row is in none for a tile in which it has no non-zeros.
-    pub chunks: Vec<Chunk>,
+    pub chunks: Vec<Chunk<W>>,
     /// The position after its last row.
     pub end: usize,
     /// The memory that it takes, on the device and on the host, in words.
     pub size: usize,
-    pub tiling: Tiling,
+    tiling: Tiling,
 }
 
-impl Panel {
+/// A batch of queries meets a chunk.
+pub struct Visit<'a, W> {
+    /// The batch's number, from 0.
+    pub batch: usize,
+    pub chunk: &'a Chunk<W>,
+    /// The words to send before the chunk's, and the queries that the engine then holds. There is no
+    /// call if the batch has no non-zeros in the chunk's tile.
+    pub call: Option<(&'a [u64], usize)>,
+}
+
+impl<W> Panel<W> {
     /// Encodes and uploads `loaded` from position `start` on, until a panel is full.
-    pub fn new(engine: &Engine, limits: &Limits, loaded: Selection, start: usize, with_norms: bool) -> Result<Self> {
+    pub fn new(
+        limits: &Limits,
+        loaded: Selection,
+        start: usize,
+        with_norms: bool,
+        upload: impl Fn(&[u64]) -> Result<W>,
+    ) -> Result<Self> {
         let full = limits.panel_words(loaded.points.frame().width().div_ceil(TILE_WIDTH));
         let mut tiles: BTreeMap<u32, Vec<(Members, Vec<u64>)>> = BTreeMap::new();
         let tiling = Tiling::new(loaded);
@@ -84,9 +100,49 @@ impl Panel {
         let mut chunks = Vec::new();
         for (tile, parts) in tiles {
             for (members, words) in parts {
-                chunks.push(Chunk { tile, members: Arc::new(members), words: engine.upload(&words)? });
+                chunks.push(Chunk { tile, members: Arc::new(members), words: upload(&words)? });
             }
         }
         Ok(Self { chunks, end, size: size + tiling.size(), tiling })
     }
+
+    /// Takes every batch of `queries` past every chunk, in the order of the calls.
+    pub fn visit(
+        &self,
+        engine: &Description,
+        queries: Selection,
+        mut visit: impl FnMut(Visit<W>) -> Result<()>,
+    ) -> Result<()> {
+        let mut spaces: Vec<_> = queries.rows.iter().take(engine.batch()).map(|_| Space::default()).collect();
+        let mut words = Vec::new();
+        for (batch, rows) in queries.rows.chunks(engine.batch()).enumerate() {
+            let whole: Vec<_> = rows
+                .iter()
+                .zip(&mut spaces)
+                .map(|(&row, space)| self.tiling.non_zeros(queries.points, row, space))
+                .collect();
+            for chunks in self.chunks.chunk_by(|a, b| a.tile == b.tile) {
+                let held: Vec<_> = whole.iter().map(|&query| within(query, chunks[0].tile)).collect();
+                if held.iter().all(|(columns, _)| columns.is_empty()) {
+                    chunks.iter().try_for_each(|chunk| visit(Visit { batch, chunk, call: None }))?;
+                    continue;
+                }
+                let held = held.iter().map(|(columns, values)| entries(columns, values));
+                command::load_queries(&mut words, engine, held).map_err(|error| Error::Invalid(error.to_string()))?;
+                for chunk in chunks {
+                    visit(Visit { batch, chunk, call: Some((&words, rows.len())) })?;
+                    // The engine keeps the queries for the tile's other chunks.
+                    words.clear();
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The non-zeros of a row that lie in `tile`.
+fn within<'r>((columns, values): (&'r [u32], &'r [f64]), tile: u32) -> (&'r [u32], &'r [f64]) {
+    let start = columns.partition_point(|&column| tile_of(column) < tile);
+    let end = columns.partition_point(|&column| tile_of(column) <= tile);
+    (&columns[start..end], &values[start..end])
 }

@@ -175,3 +175,10 @@ fn a_link_that_fails_in_mid_job_fails_that_job_and_all_later_ones() {
     let failures = [card.entropy_sums(&[&[2, 3][..]; 20]).unwrap_err(), card.counters().unwrap_err()];
     assert_eq!(failures.map(|failure| failure.to_string()), ["device far: the cable is out"; 2]);
 }
+
+#[test]
+fn a_reply_that_the_vitis_kernel_has_marked_is_an_error() {
+    let fault = millrace_hdl::shell::axi::Fault::Memory;
+    let refusal = Card::attach("alveo", move || Ok(Stuck { word: fault.word(), calls: 9 })).err().unwrap();
+    assert_eq!(refusal.to_string(), format!("device alveo: {fault}"));
+}

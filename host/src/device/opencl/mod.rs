@@ -4,7 +4,7 @@
 
 mod session;
 
-use opencl3::device::{CL_DEVICE_TYPE_ALL, Device};
+use opencl3::device::{CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_ALL, Device};
 use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
 use opencl3::platform::get_platforms;
 
@@ -19,6 +19,11 @@ pub(super) fn listed() -> Result<Vec<Device>, ClError> {
     // A driver that is installed without its hardware may fail here, and must not hide the others.
     let devices = platforms.iter().flat_map(|platform| platform.get_devices(CL_DEVICE_TYPE_ALL).unwrap_or_default());
     Ok(devices.map(Device::new).collect())
+}
+
+/// Whether `device` is of the type that FPGAs have.
+pub(super) fn is_accelerator(device: &Device) -> bool {
+    device.dev_type().is_ok_and(|types| types & CL_DEVICE_TYPE_ACCELERATOR != 0)
 }
 
 /// An OpenCL error in words.

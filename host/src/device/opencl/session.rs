@@ -1,6 +1,7 @@
 //! One context and one in-order queue on a device, behind a safe interface.
 
 use std::ffi::{CStr, c_char, c_void};
+use std::path::Path;
 use std::ptr;
 use std::sync::{Arc, OnceLock};
 
@@ -35,10 +36,11 @@ struct Faults {
 
 impl Faults {
     fn check<T>(&self, result: Result<T, ClError>) -> Result<T> {
-        result.map_err(|error| Error::Device {
-            device: self.device.clone(),
-            cause: self.reason.get().cloned().unwrap_or_else(|| explain(error)),
-        })
+        result.map_err(|error| Error::Device { device: self.device.clone(), cause: self.cause(error) })
+    }
+
+    fn cause(&self, error: ClError) -> String {
+        self.reason.get().cloned().unwrap_or_else(|| explain(error))
     }
 }
 
@@ -79,6 +81,17 @@ impl Session {
         // SAFETY: the devices are the context's own.
         let program = unsafe { Program::create_from_builtin_kernels(&self.context, self.context.devices(), name) };
         self.check(program.and_then(|program| Kernel::create(&program, name)))
+    }
+
+    /// A kernel from the program in `path`, which configures an FPGA.
+    pub fn kernel_from(&self, path: &Path, name: &str) -> Result<Kernel> {
+        let binary = std::fs::read(path).map_err(Error::io(path))?;
+        let refuse = |error| {
+            let (path, cause) = (path.display(), self.faults.cause(error));
+            self.fault(format!("cannot load the kernel `{name}` from {path}: {cause}"))
+        };
+        let program = Program::create_and_build_from_binary(&self.context, &[&binary], "");
+        program.and_then(|program| Kernel::create(&program, name)).map_err(refuse)
     }
 
     /// A copy of `values`, which must not be empty, for kernels to read.

@@ -1,0 +1,117 @@
+//! A device that gives another's results, and counts what cards would have done for them.
+
+use std::sync::Mutex;
+
+use millrace_hdl::command::Description;
+
+use super::super::panel::Panel;
+use super::super::{Limits, cost, entropy, lock};
+use super::timing::{Command, Tally};
+use super::{Platform, Projection};
+use crate::Result;
+use crate::data::{Points, Selection};
+use crate::device::{Device, Kernel, KernelBlocks, Loaded};
+
+/// Stands in for cards with equal engines. [`project`](super::project) makes it.
+pub struct Projector<'d> {
+    device: &'d dyn Device,
+    engine: Description,
+    tallies: Mutex<Vec<Tally>>,
+}
+
+/// Rows as a card would hold them, with a summary in place of each buffer.
+type Panels = Vec<Panel<Vec<Command>>>;
+
+impl<'d> Projector<'d> {
+    /// There is at least one platform.
+    pub(super) fn new(platforms: &[Platform], device: &'d dyn Device) -> Self {
+        Self { device, engine: platforms[0].engine, tallies: Mutex::new(platforms.iter().map(Tally::new).collect()) }
+    }
+
+    pub(super) fn projections(&self) -> Vec<Projection> {
+        lock(&self.tallies).iter().map(Tally::projection).collect()
+    }
+
+    /// Counts the loading of `rows` and one block of `queries` against them, and computes nothing.
+    pub fn count_block(&self, rows: Selection, queries: Selection, kernel: Kernel) -> Result<()> {
+        self.stream(&self.panels(rows, kernel)?, queries)
+    }
+
+    fn upload(&self, words: &[u64]) -> Vec<Command> {
+        lock(&self.tallies).iter_mut().for_each(|tally| tally.upload(words.len()));
+        Command::summarise(&self.engine, words)
+    }
+
+    fn call(&self, queries: &[u64], rows: &[Command], held: usize) {
+        let queries = self.upload(queries);
+        lock(&self.tallies).iter_mut().for_each(|tally| tally.call(queries.iter().chain(rows), held));
+    }
+
+    fn panels(&self, rows: Selection, kernel: Kernel) -> Result<Panels> {
+        let (mut panels, mut start) = (Panels::new(), 0);
+        while start < rows.rows.len() {
+            let with_norms = matches!(kernel, Kernel::Rbf { .. });
+            let panel = Panel::new(&Limits::STANDARD, rows, start, with_norms, |words| Ok(self.upload(words)))?;
+            start = panel.end;
+            panels.push(panel);
+        }
+        Ok(panels)
+    }
+
+    fn stream(&self, panels: &Panels, queries: Selection) -> Result<()> {
+        panels.iter().try_for_each(|panel| {
+            panel.visit(&self.engine, queries, |visit| {
+                if let Some((words, held)) = visit.call {
+                    self.call(words, &visit.chunk.words, held);
+                }
+                Ok(())
+            })
+        })
+    }
+}
+
+impl Device for Projector<'_> {
+    fn name(&self) -> String {
+        self.device.name()
+    }
+
+    fn entropy_sums(&self, runs: &[&[u32]]) -> Result<Vec<f64>> {
+        entropy::plan(&self.engine, &Limits::STANDARD, runs, |_, words| {
+            self.call(&[], &self.upload(words), 0);
+            Ok(())
+        })?;
+        self.device.entropy_sums(runs)
+    }
+}
+
+impl KernelBlocks<f64> for Projector<'_> {
+    fn load<'a>(&'a self, points: &'a Points<'a>, rows: &[u32], kernel: Kernel) -> Result<Box<dyn Loaded<f64> + 'a>> {
+        let (panels, real) = (self.panels(points.select(rows), kernel)?, self.device.load(points, rows, kernel)?);
+        Ok(Box::new(ProjectedRows { projector: self, panels, real }))
+    }
+
+    fn batch(&self) -> usize {
+        self.engine.batch()
+    }
+
+    fn cost(&self, points: &Points) -> f64 {
+        cost(&self.engine, points)
+    }
+}
+
+struct ProjectedRows<'a> {
+    projector: &'a Projector<'a>,
+    panels: Panels,
+    real: Box<dyn Loaded<f64> + 'a>,
+}
+
+impl Loaded<f64> for ProjectedRows<'_> {
+    fn block(&self, queries: Selection, out: &mut [&mut [f64]]) -> Result<()> {
+        self.projector.stream(&self.panels, queries)?;
+        self.real.block(queries, out)
+    }
+
+    fn batch(&self) -> usize {
+        self.projector.batch()
+    }
+}

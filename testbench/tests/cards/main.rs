@@ -1,0 +1,4 @@
+//! The Vitis kernel, and the performance model beside the simulated cards.
+
+mod axi;
+mod model;
