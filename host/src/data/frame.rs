@@ -53,6 +53,13 @@ impl Frame {
         Ok(frame)
     }
 
+    /// Whether it is plain that every feature of `rows` has a column.
+    pub fn holds(&self, rows: Rows) -> bool {
+        self.features.is_none()
+            && rows.last_feature() < self.width + self.first_feature as usize
+            && (self.first_feature == 0 || !rows.has_feature_zero())
+    }
+
     /// The number of columns.
     pub fn width(&self) -> usize {
         self.width

@@ -26,7 +26,7 @@ pub struct NonZeros {
 #[derive(Debug)]
 pub struct Points<'a> {
     rows: Rows<'a>,
-    frame: &'a Frame,
+    frame: Frame,
     /// Runs of `1 << run_bits` rows, with columns for features; none if the rows are not kept.
     kept: Vec<SparseRows>,
     run_bits: u32,
@@ -46,13 +46,13 @@ pub struct Selection<'a> {
 }
 
 impl<'a> Points<'a> {
-    /// Sees `rows`, which must be among the sets that `frame` was made from, through it. Fails on
+    /// Sees `rows`, which `frame` must have been made from or [hold](Frame::holds), through it. Fails on
     /// a value that is not finite, or so large that its square is not.
-    pub fn new(rows: Rows<'a>, frame: &'a Frame) -> Result<Self> {
+    pub fn new(rows: Rows<'a>, frame: &Frame) -> Result<Self> {
         let run_bits = items_per_task(rows.len(), rows.reading_cost()).ilog2();
         let mut points = Self {
             rows,
-            frame,
+            frame: frame.clone(),
             kept: Vec::new(),
             run_bits,
             norms: Vec::new(),
@@ -109,8 +109,8 @@ impl<'a> Points<'a> {
     }
 
     /// The frame that the rows are seen through.
-    pub fn frame(&self) -> &'a Frame {
-        self.frame
+    pub fn frame(&self) -> &Frame {
+        &self.frame
     }
 
     /// `x·x` of a row.

@@ -1,5 +1,7 @@
 //! Prediction with a model.
 
+use std::sync::{Arc, Mutex, PoisonError};
+
 use super::decide::{Decider, Estimates};
 use super::kernels::Kernels;
 use super::model::vectors_in;
@@ -13,6 +15,8 @@ pub struct Predictor<'a> {
     model: &'a Model,
     /// Each function's weight vector, if the kernel is linear.
     weights: Option<SparseRows>,
+    /// The support vectors in the last frame that was made, which later rows mostly fit too.
+    framed: Mutex<Option<Arc<Points<'a>>>>,
 }
 
 impl<'a> Predictor<'a> {
@@ -20,7 +24,7 @@ impl<'a> Predictor<'a> {
     pub fn new(model: &'a Model) -> Result<Self> {
         let weights =
             (model.gram == Gram::Kernel(Kernel::Linear)).then(|| linear::weight_vectors(model)).transpose()?;
-        Ok(Self { model, weights })
+        Ok(Self { model, weights, framed: Mutex::default() })
     }
 
     /// How many rows a call may have if its memory is to stay within some tens of megabytes beyond
@@ -44,6 +48,21 @@ impl<'a> Predictor<'a> {
         self.with_decider(device, rows, |decider, rows| decider.estimate(rows, probabilities))
     }
 
+    /// The model's vectors, in a frame that holds `rows`.
+    fn vectors_beside(&self, rows: Rows) -> Result<Arc<Points<'_>>> {
+        let frame = |vectors: Rows| Frame::new(&[vectors, rows], self.model.gram.origin());
+        if let Some(weights) = &self.weights {
+            return Ok(Arc::new(vectors_in(weights.view(), &frame(weights.view())?)?));
+        }
+        let framed = || self.framed.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(vectors) = framed().clone().filter(|vectors| vectors.frame().holds(rows)) {
+            return Ok(vectors);
+        }
+        let vectors = self.model.vectors.view();
+        let vectors = Arc::new(vectors_in(vectors, &frame(vectors)?)?);
+        Ok(framed().insert(vectors).clone())
+    }
+
     fn with_decider<R>(
         &self,
         device: &dyn Device,
@@ -52,9 +71,8 @@ impl<'a> Predictor<'a> {
     ) -> Result<R> {
         let scaled = self.model.notes.ranges.as_ref().map(|ranges| ranges.apply(rows)).transpose()?;
         let rows = scaled.as_ref().map_or(rows, SparseRows::view);
-        let vectors = self.weights.as_ref().unwrap_or(&self.model.vectors).view();
-        let frame = Frame::new(&[vectors, rows], self.model.gram.origin())?;
-        let (vectors, rows) = (vectors_in(vectors, &frame)?, Points::new(rows, &frame)?);
+        let vectors = self.vectors_beside(rows)?;
+        let rows = Points::new(rows, vectors.frame())?;
         let kernels = Kernels::new(device, self.model.gram, &vectors, &rows);
         let all: Vec<u32> = (0..vectors.len().max(rows.len()) as u32).collect();
         let (vectors, collapsed) = (vectors.select(&all[..vectors.len()]), self.weights.is_some());

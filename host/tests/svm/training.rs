@@ -133,3 +133,21 @@ fn rows_next_to_the_boundary_get_the_binary64_label() {
     let labels = Predictor::new(&model).unwrap().predict(&Cpu::new(), Rows::Dense64(near.view())).unwrap();
     assert_eq!(labels, [[1.0; 100], [-1.0; 100]].concat());
 }
+
+#[test]
+fn one_predictor_serves_rows_of_any_width_in_any_order() {
+    let mut rng = Rng::with_seed(14);
+    let data = literal::array(&mut rng, (50, 4), 1.0) + 30.0;
+    let model = check(&Cpu::new(), &data, &[1, 2].repeat(25), &Parameters::new(Kernel::Rbf { gamma: 0.001 }));
+    let kept = Predictor::new(&model).unwrap();
+    for width in [4, 2, 7, 5, 8, 4] {
+        let rows = literal::array(&mut rng, (9, width), 1.0) + 30.0;
+        let decide =
+            |with: &Predictor| with.estimate(&Cpu::new(), Rows::Dense64(rows.view()), false).unwrap().decisions;
+        assert!(
+            (decide(&kept) - decide(&Predictor::new(&model).unwrap()))
+                .iter()
+                .all(|difference| difference.abs() < 1e-12)
+        );
+    }
+}

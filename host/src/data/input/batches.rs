@@ -14,7 +14,7 @@ use crate::data::libsvm::{Grammar, LineReader};
 use crate::{Error, Result};
 
 /// The text in a batch, or the values of an array.
-const BATCH_BYTES: usize = 1 << 23;
+const BATCH_BYTES: usize = 1 << 25;
 
 /// The rows of one format.
 pub(super) trait RowSource {
@@ -49,7 +49,7 @@ impl<'a> Batches<'a> {
         Self::new(Stream::new(reader, name, None)?, options, Some(schema))
     }
 
-    /// Makes each batch from about this many bytes of the file, instead of 8 MiB.
+    /// Makes each batch from about this many bytes of the file, instead of 32 MiB.
     pub fn sized(self, bytes: NonZeroUsize) -> Self {
         Self { bytes: bytes.get(), ..self }
     }

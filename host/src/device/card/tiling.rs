@@ -14,7 +14,7 @@ const SAMPLE: usize = 4096;
 
 /// A numbering of the columns, which depends on the loaded rows alone.
 pub struct Tiling {
-    /// Each column's new number. None where that would gain nothing: in one tile, or on dense rows.
+    /// Each column's new number. None in one tile, or on rows so full that they touch every tile anyway.
     numbers: Option<Vec<u32>>,
 }
 
@@ -29,7 +29,7 @@ pub struct Space {
 impl Tiling {
     pub fn new(loaded: Selection) -> Self {
         let width = loaded.points.frame().width();
-        if width <= TILE_WIDTH || 2.0 * loaded.points.mean_row() > width as f64 {
+        if width <= TILE_WIDTH || 8.0 * loaded.points.mean_row() > width as f64 {
             return Self { numbers: None };
         }
         let (mut uses, mut space) = (vec![0_u32; width], NonZeros::default());
