@@ -43,16 +43,14 @@ impl Run {
         if let Some(path) = &options.report {
             output::check(path)?;
         }
-        if let Some(threads) = options.threads.map(|threads| usize::from(threads.get())) {
-            let refuse = |cause: String| Error::Invalid(format!("--threads {threads}: {cause}"));
-            if threads > MOST_THREADS {
-                return Err(refuse(format!("the limit is {MOST_THREADS}")));
-            }
-            rayon::ThreadPoolBuilder::new()
-                .num_threads(threads)
-                .build_global()
-                .map_err(|error| refuse(error.to_string()))?;
+        // 0 leaves the number to rayon.
+        let threads = options.threads.map_or(0, |threads| usize::from(threads.get()));
+        if threads > MOST_THREADS {
+            return Err(Error::Invalid(format!("--threads {threads}: the limit is {MOST_THREADS}")));
         }
+        // As one of the workers, this thread runs a small job without waiting for another to wake.
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread();
+        pool.build_global().map_err(|error| Error::Invalid(format!("cannot start the threads: {error}")))?;
         Ok(Self { options, device: None, seconds: Seconds::default() })
     }
 

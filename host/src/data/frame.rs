@@ -89,19 +89,34 @@ impl Frame {
 
     fn centre_on(&mut self, rows: &Rows) {
         let count = rows.len().min(SAMPLE);
-        let (mut columns, mut values, mut entries) = (Vec::new(), Vec::new(), Vec::new());
-        for sample in 0..count {
-            rows.read(sample * rows.len() / count, &mut columns, &mut values);
-            self.renumber(&mut columns);
-            entries.extend(columns.iter().copied().zip(values.iter().copied()).filter(|entry| entry.1 != 0.0));
-        }
-        // The rows are sorted runs, which the stable sort merges.
-        entries.sort_by_key(|entry| entry.0);
-        for column in entries.chunk_by_mut(|a, b| a.0 == b.0) {
-            let zeros = count - column.len();
-            let (index, median) = *column.select_nth_unstable_by(column.len() / 2, |a, b| a.1.total_cmp(&b.1)).1;
-            let ties = column.iter().filter(|entry| entry.1 == median).count();
-            if median.abs() < LARGEST_SHIFT && (zeros * 10 <= count || ties > 2 * zeros) {
+        let (mut columns, mut values) = (Vec::new(), Vec::new());
+        let mut for_each_sample = |visit: &mut dyn FnMut(&[u32], &[f64])| {
+            for sample in 0..count {
+                rows.read(sample * rows.len() / count, &mut columns, &mut values);
+                self.renumber(&mut columns);
+                visit(&columns, &values);
+            }
+        };
+        // A counting sort by column. Each column's end moves up from its start as it is filled.
+        let mut ends = vec![0; self.width];
+        for_each_sample(&mut |columns, _| columns.iter().for_each(|&column| ends[column as usize] += 1));
+        let mut sorted = vec![0.0; ends.iter_mut().fold(0, |start, end| start + std::mem::replace(end, start))];
+        for_each_sample(&mut |columns, values| {
+            for (&column, &value) in columns.iter().zip(values) {
+                sorted[ends[column as usize]] = value;
+                ends[column as usize] += 1;
+            }
+        });
+        let mut start = 0;
+        for (index, end) in (0..).zip(ends) {
+            let column = &mut sorted[std::mem::replace(&mut start, end)..end];
+            if 2 * column.len() < count.max(1) {
+                continue;
+            }
+            let zeros = count - column.iter().filter(|&&value| value != 0.0).count();
+            let median = *column.select_nth_unstable_by(column.len() / 2, f64::total_cmp).1;
+            let ties = column.iter().filter(|&&value| value == median).count();
+            if median != 0.0 && median.abs() < LARGEST_SHIFT && (zeros * 10 <= count || ties > 2 * zeros) {
                 self.shifted.push(index);
                 self.shifts.push(median);
             }

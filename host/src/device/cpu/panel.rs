@@ -10,6 +10,10 @@ pub(super) const LINE: usize = 4;
 /// Rows sparser than this stay compressed, and are spread into lines only while they are in use.
 const LEAST_DENSITY: f64 = 0.1;
 
+/// The same for data sets of at most this many cells, whose zeros cost little memory.
+const SMALL_CELLS: usize = 1 << 24;
+const LEAST_SMALL_DENSITY: f64 = 0.03;
+
 pub(super) struct Panel<T> {
     /// `x·x` of each row, times the kernel's factor.
     pub bias: Aligned<T>,
@@ -45,7 +49,8 @@ impl<T: Real> Compressed<T> {
 /// Whether panels of these points are kept compressed.
 pub(super) fn compresses(points: &Points) -> bool {
     let width = points.frame().width();
-    width > 64 && points.mean_row() < LEAST_DENSITY * width as f64
+    let least = if width.saturating_mul(points.len()) <= SMALL_CELLS { LEAST_SMALL_DENSITY } else { LEAST_DENSITY };
+    width > 64 && points.mean_row() < least * width as f64
 }
 
 impl<T: Real> Panel<T> {

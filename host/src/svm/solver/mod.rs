@@ -33,6 +33,9 @@ use source::Source;
 /// Rows in a working set, unless the device's batch calls for more.
 const WORKING_SET: usize = 512;
 
+/// From this many rows on, the passes over them outweigh a sub-problem of twice the size.
+const MANY_ROWS: usize = 4000;
+
 /// A sub-problem is solved to this share of the whole problem's gap: more is undone by later rounds.
 const INNER_AIM: f64 = 0.2;
 
@@ -112,7 +115,7 @@ fn descend<T: Real>(
     settings: Settings,
     steps: &mut u64,
 ) -> Result<Ledger> {
-    let size = WORKING_SET.max(2 * source.blocks.batch());
+    let size = (WORKING_SET << u32::from(ledger.scores.len() >= MANY_ROWS)).max(2 * source.blocks.batch());
     let groups = ledger.groups;
     let mut gradient = HostGradient::new(source, error, ledger, settings)?;
     *steps += rounds(&mut gradient, size, groups, Settings { most_steps: settings.most_steps - *steps, ..settings })?;
