@@ -98,3 +98,13 @@ fn large_data_is_kept_from_the_slow_devices_and_the_way_to_ask_is_given() {
     assert!(rows[2]["speedup"].is_null() && rows[2]["error"].is_null());
     assert!(notes.contains("--device sim runs it") && notes.contains("--device cpu runs it"), "{notes}");
 }
+
+#[test]
+fn a_compressed_table_gets_the_same_job_as_a_plain_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("series.CSV.gz");
+    let mut packed = flate2::write::GzEncoder::new(std::fs::File::create(&path).unwrap(), flate2::Compression::fast());
+    std::io::Write::write_all(&mut packed, b"x,y\n1,2\n2,4\n3,1\n4,3\n").unwrap();
+    packed.finish().unwrap();
+    assert_eq!(column(&bench(&["--device", "cpu", path.to_str().unwrap()]).0, "job"), ["mi", "mi"]);
+}

@@ -203,3 +203,16 @@ fn without_verilator_the_package_is_named() {
     failure(run("mi WEATHER --device verilator"), "install the package verilator");
     assert!(success(run("devices")).contains("install the package verilator"));
 }
+
+#[test]
+fn rows_that_a_lossy_link_repeats_are_not_counted_as_work() {
+    let folder = Folder::new();
+    let (_emulator, board) = folder.emulate("--drop 0.2");
+    let rows: String = fs::read_to_string(HEART).unwrap().split_inclusive('\n').take(60).collect();
+    fs::write(folder.0.path().join("rows"), rows).unwrap();
+    let [lossy, clean] = [format!("board:{board}"), "sim --lanes 1".into()].map(|device| {
+        folder.output(&format!("svm train rows --report report --device {device}"));
+        serde_json::from_str::<Value>(&folder.read("report")).unwrap()["multiply_adds"].as_u64().unwrap()
+    });
+    assert!(lossy == clean && clean > 0, "{lossy} against {clean}");
+}

@@ -80,7 +80,9 @@ impl Bench {
 }
 
 fn is_table(path: &Path) -> bool {
-    path.extension().is_some_and(|found| ["csv", "tsv"].iter().any(|table| found.eq_ignore_ascii_case(table)))
+    // The extension may come before that of a compression.
+    let extensions = [path.extension(), path.file_stem().and_then(|stem| Path::new(stem).extension())];
+    extensions.into_iter().flatten().any(|found| ["csv", "tsv"].iter().any(|table| found.eq_ignore_ascii_case(table)))
 }
 
 /// Two overlapping classes, in rows wide enough to keep the lanes busier than the link.

@@ -80,7 +80,10 @@ impl<'a> CardRows<'a> {
         panel.visit(&self.card.description, queries, |Visit { batch, chunk, call }| {
             let tag = (batch, chunk.members.clone());
             match call {
-                Some((words, held)) => calls.submit(tag, words, &chunk.words, chunk.members.positions.len() * held)?,
+                Some((words, held)) => {
+                    calls.engine.multiply_adds += (chunk.members.non_zeros * held) as u64;
+                    calls.submit(tag, words, &chunk.words, chunk.members.positions.len() * held)?;
+                }
                 None => calls.skip(tag),
             }
             Ok(())

@@ -23,6 +23,8 @@ pub struct Engine {
     /// Stands in for a buffer without words, because AMD's runtime takes no null buffer.
     unread: Buffer<u64>,
     pub session: Session,
+    /// Counted here, because the engine's own counter includes rows that a lossy link has it do again.
+    pub multiply_adds: u64,
     pub bytes_in: u64,
     pub bytes_out: u64,
 }
@@ -31,7 +33,7 @@ impl Engine {
     /// The kernel comes from the file `binary`, or else is built into the device.
     pub fn new(session: Session, binary: Option<&Path>) -> Result<Self> {
         let kernel = binary.map_or_else(|| session.built_in(KERNEL), |path| session.kernel_from(path, KERNEL))?;
-        Ok(Self { kernel, unread: session.upload(&[0])?, session, bytes_in: 0, bytes_out: 0 })
+        Ok(Self { kernel, unread: session.upload(&[0])?, session, multiply_adds: 0, bytes_in: 0, bytes_out: 0 })
     }
 
     pub fn upload(&self, words: &[u64]) -> Result<Words> {

@@ -146,7 +146,7 @@ impl Device for Card {
         Ok(Some(Counters {
             lanes: self.description.lanes as u64,
             cycles: now.cycles.wrapping_sub(self.opening.cycles),
-            multiply_adds: now.multiply_adds.wrapping_sub(self.opening.multiply_adds),
+            multiply_adds: engine.multiply_adds,
             bytes_in: engine.bytes_in,
             bytes_out: engine.bytes_out,
         }))

@@ -34,6 +34,8 @@ pub struct Members {
     pub positions: Vec<usize>,
     /// The tile's share of each one's `x·x`, if the engine is asked for RBF partials.
     pub norms: Vec<f64>,
+    /// Their non-zeros in the tile, in all.
+    pub non_zeros: usize,
 }
 
 /// `W` is what became of its words: a buffer of the device, or the model's summary.
@@ -92,6 +94,7 @@ impl<W> Panel<W> {
                 let norm = with_norms.then(|| values.iter().map(|value| value * value).sum());
                 command::row(words, norm, entries(columns, values));
                 members.positions.push(end);
+                members.non_zeros += columns.len();
                 members.norms.extend(norm);
                 size += words.len() - before + 2;
             }

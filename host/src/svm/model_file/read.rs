@@ -48,7 +48,11 @@ impl Model {
         let coefficients = match Array2::from_shape_vec((found, classes - 1), parsed.leading) {
             Ok(coefficients) if found == total && !parsed.unterminated => coefficients,
             _ if found == total => {
-                return Err(Error::input(path, last_line, "the file is cut off within its last support vector"));
+                return Err(Error::input(
+                    path,
+                    last_line,
+                    "the last support vector has no line ending, so the file may be cut off",
+                ));
             }
             _ => {
                 return Err(Error::input(path, last_line, format!("{total} support vectors announced, {found} found")));
