@@ -66,7 +66,7 @@ impl DeviceOptions {
             return Err(Error::Invalid("--trace needs --device sim: no other device has a waveform".into()));
         }
         // Were `--trace` taken for a switch, the data file after it would be replaced.
-        if !path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("vcd")) {
+        if !super::has_extension(path, "vcd") {
             return Err(Error::Invalid(format!("--trace {}: a waveform's name must end in .vcd", path.display())));
         }
         output::check(path).map(drop)

@@ -13,7 +13,7 @@ mod svm;
 
 use std::io::ErrorKind;
 use std::num::NonZeroU16;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
@@ -95,4 +95,9 @@ fn execute(Cli { command, options }: Cli) -> Result<()> {
         Command::Emulate(emulate) => emulate.run(&mut run)?,
     }
     run.finish()
+}
+
+/// Whether the name ends in `extension`, in any letter case.
+fn has_extension(path: &Path, extension: &str) -> bool {
+    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }

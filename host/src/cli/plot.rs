@@ -12,6 +12,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::format::readable;
+use super::has_extension;
 
 const SIZE: (u32, u32) = (960, 640);
 const FONT: &str = "sans-serif";
@@ -22,11 +23,11 @@ const CELLS: [i32; 4] = [100, 60, 830, 570];
 /// Checks the value of a `--plot` option.
 pub fn path(text: &str) -> Result<PathBuf, String> {
     let path = PathBuf::from(text);
-    if is(&path, "svg") || is(&path, "png") { Ok(path) } else { Err("the name must end in .svg or .png".into()) }
-}
-
-fn is(path: &Path, extension: &str) -> bool {
-    path.extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+    if has_extension(&path, "svg") || has_extension(&path, "png") {
+        Ok(path)
+    } else {
+        Err("the name must end in .svg or .png".into())
+    }
 }
 
 /// A coloured cell for each value, with the value in it where there is room.
@@ -48,7 +49,7 @@ impl HeatMap {
         let failed = |cause: String| Error::io(path)(io::Error::other(cause));
         plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
             .map_err(|_| failed("the font is unreadable".into()))?;
-        if is(path, "svg") {
+        if has_extension(path, "svg") {
             let mut text = String::new();
             self.draw(SVGBackend::with_string(&mut text, SIZE).into_drawing_area())
                 .map_err(|error| failed(error.to_string()))?;

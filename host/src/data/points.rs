@@ -13,6 +13,9 @@ const LARGEST_NORM: f64 = 1e300;
 /// those stored. Otherwise they are worked out at each reading, and nothing is copied.
 const ALWAYS_KEPT: usize = 1 << 21;
 
+/// Cycles' worth of rows to load for a single pass.
+const PASS_COST: f64 = 5e7;
+
 /// Reusable space into which [`Points`] reads a row.
 #[derive(Default)]
 pub struct NonZeros {
@@ -136,6 +139,11 @@ impl<'a> Points<'a> {
     /// The rough cycles that it takes to read a row and put it somewhere.
     pub(crate) fn reading_cost(&self) -> f64 {
         if self.kept.is_empty() { self.rows.reading_cost() } else { 40.0 + 4.0 * self.mean_row() }
+    }
+
+    /// How many rows to load at a time for a single pass, which bounds the memory that it takes.
+    pub(crate) fn rows_per_pass(&self) -> usize {
+        (PASS_COST / self.reading_cost()) as usize
     }
 
     /// `Σ weight · row`, with a value for each column.

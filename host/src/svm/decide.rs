@@ -8,8 +8,7 @@ use crate::data::Selection;
 use crate::device::{KernelBlocks, Narrow, Real};
 use crate::{Error, Result};
 
-/// Cycles' worth of rows, and sums, in one pass. They bound the memory that prediction takes.
-const PASS_COST: f64 = 5e7;
+/// The most sums in one pass, which bounds the memory that many classes take.
 const PASS_SUMS: usize = 1 << 21;
 
 /// Predictions with the values behind them.
@@ -90,7 +89,7 @@ impl Decider<'_> {
         mut visit: impl FnMut(ArrayView2<f64>),
     ) -> Result<()> {
         let (machine, spans) = (self.machine, self.machine.spans());
-        let at_a_time = ((PASS_COST / all.points.reading_cost()) as usize).min(PASS_SUMS / (machine.rho.len() + 1));
+        let at_a_time = all.points.rows_per_pass().min(PASS_SUMS / (machine.rho.len() + 1));
         for rows in all.rows.chunks(at_a_time.max(1).next_multiple_of(64)) {
             let loaded = blocks.load(all.points, rows, self.kernels.kernel)?;
             let mut decisions =

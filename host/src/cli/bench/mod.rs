@@ -81,8 +81,8 @@ impl Bench {
 
 fn is_table(path: &Path) -> bool {
     // The extension may come before that of a compression.
-    let extensions = [path.extension(), path.file_stem().and_then(|stem| Path::new(stem).extension())];
-    extensions.into_iter().flatten().any(|found| ["csv", "tsv"].iter().any(|table| found.eq_ignore_ascii_case(table)))
+    let is_named = |path: &Path| ["csv", "tsv"].iter().any(|table| super::has_extension(path, table));
+    is_named(path) || is_named(&path.with_extension(""))
 }
 
 /// Two overlapping classes, in rows wide enough to keep the lanes busier than the link.

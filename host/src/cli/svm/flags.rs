@@ -132,7 +132,7 @@ fn positive(text: &str) -> Result<f64, String> {
     number(text, |value| value > 0.0, "a number above 0")
 }
 
-pub fn not_negative(text: &str) -> Result<f64, String> {
+fn not_negative(text: &str) -> Result<f64, String> {
     number(text, |value| value >= 0.0, "a number from 0 up")
 }
 

@@ -48,7 +48,7 @@ impl Job {
         }
         let weights =
             run.read(|| flags.row_weights.as_deref().map(|path| read_weights(path, rows.len())).transpose())?;
-        let scale = |_: &dyn Device| {
+        let scale = || {
             let counted = weights.as_ref().filter(|weights| weights.contains(&0.0)).map(|weights| {
                 SparseRows::gather(
                     rows,
@@ -58,7 +58,7 @@ impl Job {
             let ranges = Ranges::for_training(counted.as_ref().map_or(rows, SparseRows::view))?;
             ranges.apply(rows).map(|scaled| (ranges, scaled)).map_err(|error| data.locate(error))
         };
-        let scaled = flags.scale.then(|| run.compute(scale)).transpose()?;
+        let scaled = flags.scale.then(|| run.prepare(scale)).transpose()?;
 
         let progress = Arc::new(Progress::start(flags.time_limit, flags.quiet));
         let watcher = progress.clone();

@@ -64,7 +64,7 @@ impl Predict {
         } else if self.per_class && model.kind().regresses() {
             return Err(Error::input(&self.model, None, "a regression model has no classes for --per-class"));
         }
-        let predictor = run.compute(|_| Predictor::new(&model))?;
+        let predictor = run.prepare(|| Predictor::new(&model))?;
         let mut batches = run.read(|| self.input.batches(&self.data, label_kind(model.kind()), &model.notes.schema))?;
         let waiting = tempfile::spooled_tempfile(WAITING_BYTES);
         let mut writer = PredictionWriter::start(waiting, &self.out, &model, probabilities, self.decision_values)?;

@@ -9,6 +9,7 @@ use millrace::svm::{Estimates, Kind, Model};
 use millrace::{Error, Result};
 
 use crate::cli::format::csv_text;
+use crate::cli::has_extension;
 
 pub struct PredictionWriter<'a, W: Write> {
     lines: csv::Writer<W>,
@@ -22,7 +23,7 @@ pub struct PredictionWriter<'a, W: Write> {
 impl<'a, W: Write> PredictionWriter<'a, W> {
     /// Writes the header, if there is one, to `out`, whose content is meant for `path`.
     pub fn start(out: W, path: &'a Path, model: &Model, probabilities: bool, decisions: bool) -> Result<Self> {
-        let is_csv = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("csv"));
+        let is_csv = has_extension(path, "csv");
         let class = |&label: &i32| {
             let name = model
                 .notes

@@ -38,8 +38,8 @@ pub struct Card {
     model: String,
     engine: Mutex<Engine>,
     description: Description,
-    /// The engine's counters when it was opened.
-    opening: command::Counters,
+    /// The engine's cycle count when it was opened.
+    opening: u64,
     limits: Limits,
     /// How many more words of loaded rows may stay in the device's memory between blocks.
     room: AtomicUsize,
@@ -108,7 +108,7 @@ impl Card {
         let engine = Engine::new(Session::open(name.clone(), device)?, binary)?;
         let [identity] = engine.ask(command::identify)?;
         let description = Description::decode(identity).map_err(|error| engine.session.fault(error))?;
-        let opening = command::Counters::decode(engine.ask(command::read_counters)?);
+        let opening = command::Counters::decode(engine.ask(command::read_counters)?).cycles;
         // Half of the memory is left for calls, and for the panel that is not kept.
         let room = engine.session.check(device.global_mem_size())? as usize / size_of::<u64>() / 2;
         let model = engine.session.check(device.name())?;
@@ -145,7 +145,7 @@ impl Device for Card {
         let now = command::Counters::decode(engine.ask(command::read_counters)?);
         Ok(Some(Counters {
             lanes: self.description.lanes as u64,
-            cycles: now.cycles.wrapping_sub(self.opening.cycles),
+            cycles: now.cycles.wrapping_sub(self.opening),
             multiply_adds: engine.multiply_adds,
             bytes_in: engine.bytes_in,
             bytes_out: engine.bytes_out,
