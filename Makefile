@@ -5,9 +5,10 @@ PEERS := $(TARGET)/peers
 LINTERS := $(TARGET)/linters
 FPGA_TOOLS := $(abspath $(TARGET))/fpga-tools
 COCOTB := $(TARGET)/cocotb
+BENCHMARK := $(TARGET)/benchmark/venv
 FUZZ := testbench/fuzz
 
-.PHONY: demo test lint fpga-tools
+.PHONY: demo test lint benchmark fpga-tools
 
 # Trains an SVM and measures mutual information, on the simulated card and on the CPU.
 demo:
@@ -31,13 +32,21 @@ lint: $(LINTERS)/installed
 	$(LINTERS)/bin/ruff format --check
 	$(LINTERS)/bin/mypy
 
+# Times millrace against its peers. JOBS picks jobs and cases, and may hold options: JOBS="svm letter --runs 1".
+benchmark:
+	@sh testbench/setup/install benchmark
+	@$(MAKE) --no-print-directory $(BENCHMARK)/installed
+	cargo build --release --locked --package millrace
+	$(BENCHMARK)/bin/python -m testbench.benchmarks $(JOBS)
+
 fpga-tools: $(FPGA_TOOLS)/installed
 
 $(FPGA_TOOLS)/installed: bitstreams/requirements.txt
 $(LINTERS)/installed: testbench/setup/lint-requirements.txt
 $(COCOTB)/installed: testbench/setup/axi-requirements.txt
 $(PEERS)/installed: testbench/peers/requirements.txt
-$(FPGA_TOOLS)/installed $(LINTERS)/installed $(PEERS)/installed $(COCOTB)/installed:
+$(BENCHMARK)/installed: testbench/benchmarks/requirements.txt
+$(FPGA_TOOLS)/installed $(LINTERS)/installed $(PEERS)/installed $(COCOTB)/installed $(BENCHMARK)/installed:
 	@sh testbench/setup/install venv
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^

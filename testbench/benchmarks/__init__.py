@@ -1,0 +1,1 @@
+"""Times millrace against the fastest other programs; README.md gives the method."""
