@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use crate::Result;
 
 /// Cycles of work that pay for waking another thread.
-const TASK_CYCLES: f64 = 150_000.0;
+const TASK_CYCLES: f64 = 50_000.0;
 
 /// Tasks for each thread: enough to even out their loads.
 const TASKS_PER_THREAD: usize = 16;

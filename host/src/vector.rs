@@ -4,13 +4,15 @@
 //! the baseline processor.
 
 use std::fmt::Debug;
-use std::ops::{Add, Div, Mul, Sub};
+use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
-use pulp::Simd;
 use pulp::bytemuck::{self, Pod};
+use pulp::{Arch, Simd};
 
 /// A number type that kernel blocks come in: `f32` or `f64`.
-pub trait Real: Lanes + Pod + Debug + Default + PartialOrd + Into<f64> + Send + Sync {
+pub trait Real:
+    Lanes + Pod + Debug + Default + PartialOrd + Into<f64> + AddAssign + Mul<Output = Self> + Send + Sync
+{
     /// The largest relative error of one rounding.
     const ROUNDOFF: f64;
 
@@ -182,7 +184,7 @@ macro_rules! operators {
 
             #[inline(always)]
             fn $method(self, other: Self) -> Self {
-                self.with(T::$method(self.simd, self.raw, other.raw))
+                self.with(<T as Lanes>::$method(self.simd, self.raw, other.raw))
             }
         }
     )*};
@@ -256,6 +258,43 @@ impl<T: Real, S: Simd> Vector<T, S> {
         }
         power.mul_add(fraction, Self::constant(simd, 1.0)) * self.with(T::shift_to_exponent(simd, placed.raw))
     }
+}
+
+/// The widest vector instructions that the processor has. `MILLRACE_VECTORS=avx2` keeps to AVX2, so
+/// that it can be timed on any machine.
+pub fn arch() -> Arch {
+    static CHOSEN: std::sync::LazyLock<Arch> = std::sync::LazyLock::new(|| match Arch::new() {
+        #[cfg(target_arch = "x86_64")]
+        Arch::V4(wide) if std::env::var("MILLRACE_VECTORS").is_ok_and(|name| name.eq_ignore_ascii_case("avx2")) => {
+            Arch::V3(*wide)
+        }
+        widest => widest,
+    });
+    *CHOSEN
+}
+
+/// Runs `work`, which must be `#[inline(always)]`, compiled for the vector instructions of `arch`.
+/// A closure that goes to `dispatch` directly is called through a shim that is not inlined.
+#[inline(always)]
+pub fn compiled_for<R>(arch: Arch, work: impl FnOnce() -> R) -> R {
+    arch.dispatch(work)
+}
+
+/// [`compiled_for`] the instructions of [`arch`].
+#[inline(always)]
+pub fn widest<R>(work: impl FnOnce() -> R) -> R {
+    compiled_for(arch(), work)
+}
+
+/// The positions of a mask's ones, rising. No load waits on the one before, as it would in a loop
+/// that moves its place on by the value just read.
+#[inline(always)]
+pub fn set_bits(mut mask: u64) -> impl ExactSizeIterator<Item = usize> {
+    (0..mask.count_ones()).map(move |_| {
+        let position = mask.trailing_zeros() as usize % 64;
+        mask &= mask.wrapping_sub(1);
+        position
+    })
 }
 
 /// Zeroed numbers that start on a cache line, so that no vector load straddles two.

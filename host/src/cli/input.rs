@@ -57,8 +57,9 @@ impl InputFlags {
         path: &Path,
         labels: Labels,
         schema: &Schema,
+        least_bytes: usize,
     ) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
-        let batches = Batches::open(path, &self.options(labels, false), schema)?;
+        let batches = Batches::open(path, &self.options(labels, false), schema)?.at_least(least_bytes);
         Ok(batches.map(|batch| batch.inspect(|data| print_notes(data.notes()))))
     }
 

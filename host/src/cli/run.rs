@@ -1,6 +1,7 @@
 //! One run of a command: its threads, its device, its clock and its report.
 
 use std::io::{self, BufWriter, Write};
+use std::num::NonZeroU16;
 use std::path::Path;
 use std::time::Instant;
 
@@ -12,7 +13,10 @@ use serde::Serialize;
 use super::Options;
 
 /// Past this many, starting the threads is all that a run would do.
-const MOST_THREADS: usize = 4096;
+const MOST_THREADS: u16 = 4096;
+
+/// A file of a few hundred rows.
+const SMALL_BYTES: u64 = 1 << 16;
 
 #[derive(Default, Serialize)]
 struct Seconds {
@@ -33,6 +37,7 @@ struct Report<'a> {
 /// the report accounts for all of its time.
 pub struct Run {
     pub options: Options,
+    pool: Option<rayon::ThreadPool>,
     device: Option<Box<dyn Device>>,
     seconds: Seconds,
 }
@@ -43,15 +48,31 @@ impl Run {
         if let Some(path) = &options.report {
             output::check(path)?;
         }
-        // 0 leaves the number to rayon.
-        let threads = options.threads.map_or(0, |threads| usize::from(threads.get()));
-        if threads > MOST_THREADS {
+        if let Some(threads) = options.threads.filter(|threads| threads.get() > MOST_THREADS) {
             return Err(Error::Invalid(format!("--threads {threads}: the limit is {MOST_THREADS}")));
         }
-        // As one of the workers, this thread runs a small job without waiting for another to wake.
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread();
-        pool.build_global().map_err(|error| Error::Invalid(format!("cannot start the threads: {error}")))?;
-        Ok(Self { options, device: None, seconds: Seconds::default() })
+        Ok(Self { options, pool: None, device: None, seconds: Seconds::default() })
+    }
+
+    /// Before any work: keeps to one thread, unless told otherwise, if all `inputs` are so small
+    /// that a single pass over them would be done before another had started.
+    pub fn stay_alone_on_small(&mut self, inputs: &[&Path]) {
+        let is_small = |path: &&Path| path.metadata().is_ok_and(|file| file.is_file() && file.len() < SMALL_BYTES);
+        if inputs.iter().all(is_small) {
+            self.options.threads.get_or_insert(NonZeroU16::MIN);
+        }
+    }
+
+    /// As one of the workers, this thread runs a small job without waiting for another to wake. Nor
+    /// does it wait for the others to start, as it would for a global pool.
+    fn start_threads(&mut self) -> Result<()> {
+        if self.pool.is_none() {
+            // 0 leaves the number to rayon.
+            let threads = self.options.threads.map_or(0, |threads| usize::from(threads.get()));
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
+            self.pool = Some(pool.map_err(|error| Error::Invalid(format!("cannot start the threads: {error}")))?);
+        }
+        Ok(())
     }
 
     /// Names the command's files before any work: each output, the report among them, must be
@@ -70,11 +91,13 @@ impl Run {
 
     /// Parses input.
     pub fn read<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.start_threads()?;
         timed(&mut self.seconds.read, work)
     }
 
     /// Works on the chosen device, which is opened at the first call.
     pub fn compute<T>(&mut self, work: impl FnOnce(&dyn Device) -> Result<T>) -> Result<T> {
+        self.start_threads()?;
         timed(&mut self.seconds.compute, || match &self.device {
             Some(device) => work(device.as_ref()),
             None => work(&**self.device.insert(self.options.device.open()?)),
@@ -83,11 +106,13 @@ impl Run {
 
     /// Computes on the host, with no device.
     pub fn prepare<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.start_threads()?;
         timed(&mut self.seconds.compute, work)
     }
 
     /// Writes output files.
     pub fn write<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        self.start_threads()?;
         timed(&mut self.seconds.write, work)
     }
 

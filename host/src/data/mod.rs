@@ -4,17 +4,21 @@
 //! it. A [`Frame`] fixes how its features become the columns that devices see, and [`Points`] are
 //! rows seen through a frame.
 
+mod bands;
 mod frame;
 pub mod input;
 pub mod libsvm;
+mod non_zeros;
 pub mod output;
 mod points;
 mod ranges;
 mod rows;
 pub mod table;
 
+pub use bands::Bands;
 pub use frame::{Frame, Origin};
-pub(crate) use points::for_each_difference;
-pub use points::{NonZeros, Points, Selection};
+pub use non_zeros::NonZeros;
+pub(crate) use non_zeros::for_each_difference;
+pub use points::{Points, Selection};
 pub use ranges::{Limits, RangeFile, Ranges, TargetRange};
 pub use rows::{Csr, Rows, SparseRows};

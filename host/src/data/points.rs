@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Frame, Rows, SparseRows};
+use super::{Frame, NonZeros, Rows, SparseRows};
 use crate::parallel::items_per_task;
 use crate::{Error, Result};
 
@@ -15,15 +15,6 @@ const ALWAYS_KEPT: usize = 1 << 21;
 
 /// Cycles' worth of rows to load for a single pass.
 const PASS_COST: f64 = 5e7;
-
-/// Reusable space into which [`Points`] reads a row.
-#[derive(Default)]
-pub struct NonZeros {
-    columns: Vec<u32>,
-    values: Vec<f64>,
-    merged_columns: Vec<u32>,
-    merged_values: Vec<f64>,
-}
 
 /// A data set in a [`Frame`].
 #[derive(Debug)]
@@ -138,7 +129,7 @@ impl<'a> Points<'a> {
 
     /// The rough cycles that it takes to read a row and put it somewhere.
     pub(crate) fn reading_cost(&self) -> f64 {
-        if self.kept.is_empty() { self.rows.reading_cost() } else { 40.0 + 4.0 * self.mean_row() }
+        if self.kept.is_empty() { self.rows.reading_cost() } else { 150.0 + 5.0 * self.mean_row() }
     }
 
     /// How many rows to load at a time for a single pass, which bounds the memory that it takes.
@@ -166,65 +157,9 @@ impl<'a> Points<'a> {
     pub fn non_zeros<'s>(&'s self, row: u32, space: &'s mut NonZeros) -> (&'s [u32], &'s [f64]) {
         match self.kept.get(row as usize >> self.run_bits) {
             Some(run) => run.row(row as usize & ((1 << self.run_bits) - 1)),
-            None => self.work_out(row, space),
+            None => space.work_out(self.rows, row, &self.frame),
         }
     }
-
-    fn work_out<'s>(&self, row: u32, space: &'s mut NonZeros) -> (&'s [u32], &'s [f64]) {
-        self.rows.read(row as usize, &mut space.columns, &mut space.values);
-        self.frame.renumber(&mut space.columns);
-        let (shifted, shifts) = self.frame.origin();
-        if space.columns == shifted {
-            space.values.iter_mut().zip(shifts).for_each(|(value, shift)| *value -= shift);
-        } else if !shifted.is_empty() {
-            space.subtract(shifted, shifts);
-        }
-        space.drop_zeros()
-    }
-}
-
-impl NonZeros {
-    fn subtract(&mut self, shifted: &[u32], shifts: &[f64]) {
-        let (columns, values) = (&mut self.merged_columns, &mut self.merged_values);
-        columns.resize(self.columns.len() + shifted.len(), 0);
-        values.resize(columns.len(), 0.0);
-        let mut length = 0;
-        for_each_difference((&self.columns, &self.values), (shifted, shifts), |column, difference| {
-            (columns[length], values[length]) = (column, difference);
-            length += 1;
-        });
-        columns.truncate(length);
-        values.truncate(length);
-        std::mem::swap(&mut self.columns, columns);
-        std::mem::swap(&mut self.values, values);
-    }
-
-    /// Branch-free, because where the zeros lie cannot be predicted.
-    fn drop_zeros(&mut self) -> (&[u32], &[f64]) {
-        let length = self.values.len();
-        let (columns, values) = (&mut self.columns[..length], &mut self.values[..]);
-        let first_zero = values.iter().position(|&value| value == 0.0).unwrap_or(length);
-        let mut kept = first_zero;
-        for at in first_zero..length {
-            let value = values[at];
-            (columns[kept], values[kept]) = (columns[at], value);
-            kept += usize::from(value != 0.0);
-        }
-        (&columns[..kept], &values[..kept])
-    }
-}
-
-/// Visits `a − b` at each index that either sparse vector stores, in rising order.
-#[inline]
-pub(crate) fn for_each_difference(a: (&[u32], &[f64]), b: (&[u32], &[f64]), mut visit: impl FnMut(u32, f64)) {
-    let mut others = b.0.iter().zip(b.1).peekable();
-    for (&index, &value) in a.0.iter().zip(a.1) {
-        while let Some((&other, &only)) = others.next_if(|entry| *entry.0 < index) {
-            visit(other, -only);
-        }
-        visit(index, value - others.next_if(|entry| *entry.0 == index).map_or(0.0, |entry| *entry.1));
-    }
-    others.for_each(|(&other, &only)| visit(other, -only));
 }
 
 fn sum_of_squares(values: &[f64]) -> f64 {

@@ -59,9 +59,16 @@ impl<T: Copy + Into<f64>> Csr<'_, T> {
         Some(self.values[start + at].into())
     }
 
+    #[inline(always)]
     fn append(&self, row: usize, features: &mut Vec<u32>, values: &mut Vec<f64>) {
         let range = self.starts[row]..self.starts[row + 1];
-        features.extend(self.indices[range.clone()].iter().map(|index| index + self.base));
+        match self.indices[range.clone()] {
+            // A run without gaps need not be fetched from memory.
+            [first, .., last] if (last - first) as usize == range.len() - 1 => {
+                features.extend((0..range.len() as u32).map(|step| first + self.base + step));
+            }
+            ref indices => features.extend(indices.iter().map(|index| index + self.base)),
+        }
         values.extend(self.values[range].iter().map(|&value| value.into()));
     }
 }
@@ -131,6 +138,7 @@ impl Rows<'_> {
     }
 
     /// The value that `row` stores for `feature`, if it stores one.
+    #[inline]
     pub fn value(&self, row: usize, feature: u32) -> Option<f64> {
         let column = (feature as usize).wrapping_sub(1);
         match self {
@@ -142,6 +150,7 @@ impl Rows<'_> {
     }
 
     /// Replaces `features` and `values` with what `row` stores, by rising feature number.
+    #[inline]
     pub fn read(&self, row: usize, features: &mut Vec<u32>, values: &mut Vec<f64>) {
         features.clear();
         values.clear();
@@ -154,6 +163,7 @@ impl Rows<'_> {
     }
 }
 
+#[inline(always)]
 fn append_dense<T: Copy + Into<f64>>(row: ArrayView1<T>, features: &mut Vec<u32>, values: &mut Vec<f64>) {
     features.extend((0..row.len() as u32).map(|column| column + 1));
     match row.as_slice() {

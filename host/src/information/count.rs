@@ -79,7 +79,7 @@ fn dense(x: &Binned, y: &Binned) -> Counts {
     let table = histogram(x.samples(), x.levels * y.levels, |rows, cells| {
         let (mut x_space, mut y_space) = ([0; BLOCK], [0; BLOCK]);
         let codes = x.block(rows.clone(), &mut x_space).iter().zip(y.block(rows, &mut y_space));
-        pulp::Arch::new().dispatch(
+        crate::vector::widest(
             #[inline(always)]
             move || cells.iter_mut().zip(codes).for_each(|(cell, (x, y))| *cell = x * width + y),
         );

@@ -61,7 +61,7 @@ fn widen(a: Extent, b: Extent) -> Extent {
 }
 
 fn extent(values: &[f64]) -> Extent {
-    pulp::Arch::new().dispatch(
+    crate::vector::widest(
         #[inline(always)]
         || {
             let (mut lows, mut highs, mut present) = ([NOTHING.0; LANES], [NOTHING.1; LANES], [0; LANES]);

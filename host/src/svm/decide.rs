@@ -1,15 +1,22 @@
 //! A machine's decision values on rows, and the predictions that follow from them.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, Axis, CowArray, concatenate, s};
 
 use super::kernels::Kernels;
-use super::machine::Machine;
+use super::machine::{Doubt, Machine};
 use crate::data::Selection;
-use crate::device::{KernelBlocks, Narrow, Real};
+use crate::device::{Kernel, KernelBlocks, Narrow, Real};
 use crate::{Error, Result};
 
 /// The most sums in one pass, which bounds the memory that many classes take.
 const PASS_SUMS: usize = 1 << 21;
+
+/// Allows for a narrow error bound being of first order, and for taking it as a share of the
+/// computed sum and not of the true one.
+const RELATIVE: f64 = 1.05;
+
+/// Above what binary32 loses of a value, or of a term, that is too small for it.
+const UNDERFLOW: f64 = 1e-36;
 
 /// Predictions with the values behind them.
 #[derive(Clone, Debug)]
@@ -38,34 +45,25 @@ impl Decider<'_> {
         let mut outcomes = Vec::with_capacity(rows.rows.len());
         match self.kernels.narrow {
             Some(Narrow { blocks, error }) if !self.collapsed && !self.machine.kind.regresses() => {
-                let margin = |terms: &Vec<(u32, f64)>| error * terms.iter().map(|term| term.1.abs()).sum::<f64>();
-                let margins: Vec<f64> = self.machine.terms().iter().map(margin).collect();
-                self.for_each_pass(blocks, rows, |decisions| {
-                    outcomes.extend(self.machine.outcomes(decisions, &margins))
-                })?;
+                self.for_each_pass(blocks, Some(error), rows, |_, found| outcomes.extend(found))?;
             }
             _ => outcomes.resize(rows.rows.len(), None),
         }
         let open: Vec<u32> = rows.rows.iter().zip(&outcomes).filter(|row| row.1.is_none()).map(|row| *row.0).collect();
-        let (mut gaps, exact) =
-            (outcomes.iter_mut().filter(|outcome| outcome.is_none()), vec![0.0; self.machine.rho.len()]);
-        self.for_each_pass(&*self.kernels.exact, rows.points.select(&open), |decisions| {
-            self.machine
-                .outcomes(decisions, &exact)
-                .into_iter()
-                .zip(&mut gaps)
-                .for_each(|(outcome, gap)| *gap = outcome);
+        let mut gaps = outcomes.iter_mut().filter(|outcome| outcome.is_none());
+        self.for_each_pass(&*self.kernels.exact, None, rows.points.select(&open), |_, found| {
+            found.into_iter().zip(&mut gaps).for_each(|(outcome, gap)| *gap = outcome);
         })?;
         Ok(outcomes.into_iter().flatten().collect())
     }
 
     /// Everything in binary64. Probabilities come if they are wanted and the machine has their terms.
     pub fn estimate(&self, rows: Selection, probabilities: bool) -> Result<Estimates> {
-        let (machine, exact) = (self.machine, vec![0.0; self.machine.rho.len()]);
+        let machine = self.machine;
         let (mut decisions, mut predictions) = (Array2::zeros((rows.rows.len(), machine.rho.len())), Vec::new());
-        self.for_each_pass(&*self.kernels.exact, rows, |pass| {
+        self.for_each_pass(&*self.kernels.exact, None, rows, |pass, found| {
             decisions.slice_mut(s![predictions.len()..predictions.len() + pass.ncols(), ..]).assign(&pass.t());
-            predictions.extend(machine.outcomes(pass, &exact).into_iter().flatten());
+            predictions.extend(found.into_iter().flatten());
         })?;
         let probabilities = match machine.calibration.as_ref().filter(|_| probabilities) {
             Some(calibration) => calibration.probabilities(decisions.view(), machine.labels.len()),
@@ -81,39 +79,63 @@ impl Decider<'_> {
         Ok(Estimates { predictions, decisions, probabilities })
     }
 
-    /// Calls `visit` with the decision values, functions by rows, of some rows at a time, in order.
+    /// Calls `visit` with the decision values, functions by rows, and the outcomes of some rows at a
+    /// time, in order. The values of `blocks` are good to `error`, if they are narrow.
     fn for_each_pass<T: Real>(
         &self,
         blocks: &dyn KernelBlocks<T>,
+        error: Option<f64>,
         all: Selection,
-        mut visit: impl FnMut(ArrayView2<f64>),
+        mut visit: impl FnMut(ArrayView2<f64>, Vec<Option<f64>>),
     ) -> Result<()> {
         let (machine, spans) = (self.machine, self.machine.spans());
+        let (columns, mut weights) = (machine.coefficients.ncols(), CowArray::from(&machine.coefficients));
+        let mut of_functions = vec![0.0; machine.rho.len()];
+        if let Some(error) = error {
+            for span in &spans {
+                let coefficients = machine.coefficients.slice(s![span.vectors.clone(), ..]);
+                let sizes = coefficients.fold_axis(Axis(0), 0.0, |sum, value| sum + value.abs());
+                span.functions.iter().zip(sizes).for_each(|(&function, size)| of_functions[function] += error * size);
+            }
+        }
+        // An RBF value's error is a share of the value, so one more weighted sum bounds that of the others.
+        let share = error.filter(|_| matches!(self.kernels.kernel, Kernel::Rbf { .. })).map(|error| RELATIVE * error);
+        if share.is_some() {
+            let largest = weights.fold_axis(Axis(1), 0.0, |largest, value| value.abs().max(*largest));
+            weights = concatenate![Axis(1), weights, largest.insert_axis(Axis(1))].into();
+        }
         let at_a_time = all.points.rows_per_pass().min(PASS_SUMS / (machine.rho.len() + 1));
         for rows in all.rows.chunks(at_a_time.max(1).next_multiple_of(64)) {
             let loaded = blocks.load(all.points, rows, self.kernels.kernel)?;
             let mut decisions =
                 Array2::from_shape_fn((machine.rho.len(), rows.len()), |(function, _)| -machine.rho[function]);
+            let mut of_spans =
+                Array2::from_elem((spans.len().max(2), rows.len()), share.map_or(f64::INFINITY, |_| 0.0));
             if self.collapsed {
                 let mut scores = vec![T::default(); decisions.len()];
                 loaded.block(self.vectors, &mut scores.chunks_mut(rows.len()).collect::<Vec<_>>())?;
                 decisions.iter_mut().zip(scores).for_each(|(decision, score)| *decision += score.into());
             } else {
-                let mut sums = Array2::zeros((machine.coefficients.ncols(), rows.len()));
-                for span in spans.iter().filter(|span| !span.vectors.is_empty() && !span.functions.is_empty()) {
+                let mut sums = Array2::zeros((weights.ncols(), rows.len()));
+                for (index, span) in
+                    spans.iter().enumerate().filter(|(_, span)| columns > 0 && !span.vectors.is_empty())
+                {
                     let vectors = self.vectors.points.select(&self.vectors.rows[span.vectors.clone()]);
-                    loaded.add_weighted(
-                        vectors,
-                        machine.coefficients.slice(s![span.vectors.clone(), ..]),
-                        sums.view_mut(),
-                    )?;
+                    loaded.add_weighted(vectors, weights.slice(s![span.vectors.clone(), ..]), sums.view_mut())?;
                     for (&function, sums) in span.functions.iter().zip(sums.rows()) {
                         decisions.row_mut(function).scaled_add(1.0, &sums);
+                    }
+                    if let Some(share) = share {
+                        let underflow = UNDERFLOW
+                            * (span.vectors.len() as f64 + weights.slice(s![span.vectors.clone(), columns]).sum());
+                        of_spans
+                            .row_mut(index)
+                            .zip_mut_with(&sums.row(columns), |doubt, sum| *doubt = share * sum + underflow);
                     }
                     sums.fill(0.0);
                 }
             }
-            if T::ROUNDOFF == f64::ROUNDOFF
+            if error.is_none()
                 && let Some(at) = decisions.iter().position(|decision| decision.is_nan() || decision.abs() >= f64::MAX)
             {
                 return Err(Error::Row {
@@ -121,7 +143,8 @@ impl Decider<'_> {
                     cause: "its decision value overflows".into(),
                 });
             }
-            visit(decisions.view());
+            let doubt = error.map(|_| Doubt { of_functions: &of_functions, of_spans });
+            visit(decisions.view(), machine.outcomes(decisions.view(), doubt.as_ref()));
         }
         Ok(())
     }

@@ -74,6 +74,15 @@ impl Form<'_> {
         }
     }
 
+    /// The targets of the variables of `row` that can rise and fall from 0; infinite if there is none.
+    pub fn targets_at_zero(&self, row: u32) -> [f64; 2] {
+        let mut targets = [f64::NEG_INFINITY, f64::INFINITY];
+        for variable in self.variables(row, [1.0; 2]).into_iter().flatten() {
+            targets[usize::from(variable.upper == 0.0)] = variable.target;
+        }
+        targets
+    }
+
     fn class_costs(&self) -> [f64; 2] {
         self.pair.map(|label| self.parameters.cost_of(label))
     }
@@ -113,10 +122,11 @@ impl Form<'_> {
         (solution.slopes[1] - solution.slopes[0]) / 2.0
     }
 
-    pub fn function(&self, solution: Solution) -> Function {
+    /// The function whose `solution` is on `rows`, the form's other rows having no coefficient.
+    pub fn function(&self, rows: &[u32], solution: Solution) -> Function {
         let (&Parameters { kind, cost, .. }, class_costs) = (self.parameters, self.class_costs());
         let mut support: Vec<_> =
-            self.rows.iter().copied().zip(solution.coefficients.iter().copied()).filter(|term| term.1 != 0.0).collect();
+            rows.iter().copied().zip(solution.coefficients.iter().copied()).filter(|term| term.1 != 0.0).collect();
         let at_bound = |&&(row, value): &&(u32, f64)| {
             self.variables(row, class_costs).iter().flatten().any(|variable| value == variable.lower + variable.upper)
         };

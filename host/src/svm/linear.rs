@@ -11,8 +11,8 @@ const BALANCED: f64 = 1e-11;
 
 /// `w·origin`: what training in a shifted frame leaves out of every score.
 pub(super) fn score_of_origin(points: &Points, terms: &[(u32, f64)]) -> f64 {
-    let (weights, (columns, shifts)) = (points.combine(terms.iter().copied()), points.frame().origin());
-    columns.iter().zip(shifts).map(|(&column, shift)| weights[column as usize] * shift).sum()
+    let weights = points.combine(terms.iter().copied());
+    points.frame().origin().map(|(column, shift)| weights[column] * shift).sum()
 }
 
 /// The weight vector of each function. It is summed about the vectors' centre, because the rounding
@@ -24,11 +24,12 @@ pub(super) fn weight_vectors(model: &Model) -> Result<SparseRows> {
         let mut weights = points.combine(terms.iter().copied());
         let (sum, size) = terms.iter().fold((0.0, 0.0), |(sum, size), term| (sum + term.1, size + term.1.abs()));
         if f64::abs(sum) > BALANCED * size {
-            let (columns, shifts) = frame.origin();
-            columns.iter().zip(shifts).for_each(|(&column, shift)| weights[column as usize] += sum * shift);
+            frame.origin().for_each(|(column, shift)| weights[column] += sum * shift);
         }
         let stored = weights.into_iter().enumerate().filter(|entry| entry.1 != 0.0);
-        stored.map(|(column, weight)| (frame.feature(column), weight)).collect::<Vec<_>>()
+        let mut entries: Vec<_> = stored.map(|(column, weight)| (frame.feature(column), weight)).collect();
+        entries.sort_by_key(|entry| entry.0);
+        entries
     };
     let mut vectors = SparseRows::default();
     let all: Vec<_> = model.machine.terms().into_par_iter().map(of_function).collect();

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView1, ArrayView2, Zip};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Zip, s};
 
 use super::Kind;
 use super::probability::Calibration;
@@ -28,6 +28,14 @@ pub(super) struct Span {
     pub vectors: Range<usize>,
     /// The function that each column of their coefficients belongs to.
     pub functions: Vec<usize>,
+}
+
+/// Two bounds on the error of decision values. The lesser one holds.
+pub(super) struct Doubt<'a> {
+    /// For each function, on any row.
+    pub of_functions: &'a [f64],
+    /// For each span and row, what the span's vectors may add to the error of any function.
+    pub of_spans: Array2<f64>,
 }
 
 /// The pairs among `classes` classes, in order.
@@ -64,27 +72,32 @@ impl Machine {
         terms
     }
 
-    /// The prediction from each column of `decisions`, unless an error within each function's
-    /// margin could change it. For a classifier it is the class with most votes, and the earliest
-    /// of those that tie. Margins of 0 leave no finite decision open.
-    pub fn outcomes(&self, decisions: ArrayView2<f64>, margins: &[f64]) -> Vec<Option<f64>> {
+    /// The prediction from each column of `decisions`, unless an error within `doubt` could change
+    /// it. For a classifier it is the class with most votes, and the earliest of those that tie.
+    /// Without doubt, no finite decision is left open.
+    pub fn outcomes(&self, decisions: ArrayView2<f64>, doubt: Option<&Doubt>) -> Vec<Option<f64>> {
         if self.kind.regresses() {
-            return decisions.iter().map(|&value| (margins[0] == 0.0).then_some(value)).collect();
+            return decisions.iter().map(|&value| doubt.is_none().then_some(value)).collect();
         }
         let labels = if self.kind.classifies() { &self.labels[..] } else { &[1, -1] };
         let classes = labels.len();
         // A class can at best win every pair that it has not surely lost.
         let [mut wins, mut losses] = [(); 2].map(|()| Array2::<u32>::zeros((classes, decisions.ncols())));
-        for (((first, second), decisions), &margin) in pairs(classes).zip(decisions.rows()).zip(margins) {
-            for (winner, loser, above, up_to) in [(first, second, margin, f64::MAX), (second, first, f64::MIN, -margin)]
-            {
-                Zip::from(wins.row_mut(winner)).and(losses.row_mut(loser)).and(&decisions).for_each(
-                    |wins, losses, &decision| {
-                        let sure = u32::from(decision > above) & u32::from(decision <= up_to);
-                        (*wins, *losses) = (*wins + sure, *losses + sure);
-                    },
-                );
+        let mut margins = Array1::zeros(decisions.ncols());
+        for (function, ((first, second), decisions)) in pairs(classes).zip(decisions.rows()).enumerate() {
+            if let Some(Doubt { of_functions, of_spans }) = doubt {
+                let (limit, shares) = (of_functions[function], Zip::from(&mut margins).and(of_spans.row(first)));
+                let bound = |margin: &mut f64, &a: &f64, &b: &f64| *margin = if a + b < limit { a + b } else { limit };
+                shares.and(of_spans.row(second)).for_each(bound);
             }
+            let (first_wins, second_wins) = wins.multi_slice_mut((s![first, ..], s![second, ..]));
+            let (first_losses, second_losses) = losses.multi_slice_mut((s![first, ..], s![second, ..]));
+            let tally = Zip::from(first_wins).and(second_losses).and(second_wins).and(first_losses);
+            tally.and(&decisions).and(&margins).for_each(|a, b, c, d, &decision, &margin| {
+                let finite = decision.abs() < f64::MAX;
+                let [first, second] = [decision > margin, decision <= -margin].map(|sure| u32::from(sure & finite));
+                (*a, *b, *c, *d) = (*a + first, *b + first, *c + second, *d + second);
+            });
         }
         let winner = |(wins, losses): (ArrayView1<u32>, ArrayView1<u32>)| {
             let leader = (1..classes).fold(0, |leader, class| if wins[class] > wins[leader] { class } else { leader });

@@ -29,6 +29,7 @@ mod precomputed;
 mod predict;
 mod probability;
 mod score;
+mod screen;
 mod solver;
 mod stored;
 mod train;

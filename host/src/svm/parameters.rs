@@ -1,7 +1,9 @@
 //! The settings of a training run.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
+
+use sysinfo::{MemoryRefreshKind, System};
 
 use crate::device::Kernel;
 use crate::{Error, Result};
@@ -94,7 +96,7 @@ pub struct Parameters {
 }
 
 impl Parameters {
-    /// A C-SVC with LIBSVM's defaults, and a larger cache.
+    /// A C-SVC with LIBSVM's defaults, and a cache of up to half the free memory.
     pub fn new(gram: impl Into<Gram>) -> Self {
         Self {
             kind: Kind::CSvc,
@@ -107,7 +109,7 @@ impl Parameters {
             seed: 1,
             tolerance: 1e-3,
             shrinking: true,
-            cache_bytes: 2048 << 20,
+            cache_bytes: *DEFAULT_CACHE,
             monitor: None,
         }
     }
@@ -137,6 +139,25 @@ impl Parameters {
     }
 }
 
+/// What is taken to be free on a system that does not tell.
+const UNKNOWN_MEMORY: u64 = 1 << 31;
+
+/// Half the memory that is free, within a container's limit. It is rounded down to a power of two,
+/// so that runs on one machine mostly get the same.
+static DEFAULT_CACHE: LazyLock<usize> = LazyLock::new(|| {
+    let mut system = System::new();
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    if system.total_memory() == 0 {
+        return cache_within(UNKNOWN_MEMORY);
+    }
+    let allowed = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
+    cache_within(system.available_memory().min(allowed))
+});
+
+fn cache_within(free: u64) -> usize {
+    1 << (free / 2).max(1 << 24).ilog2().min(usize::BITS - 2)
+}
+
 /// The largest cost, weight or target: the solver multiplies them.
 pub(super) const LARGEST_NUMBER: f64 = 1e100;
 
@@ -145,4 +166,9 @@ fn require_factor(name: &str, value: f64) -> Result<()> {
         true => Ok(()),
         false => Err(Error::Invalid(format!("{name} must be above 0 and at most {LARGEST_NUMBER:e}, not {value:e}"))),
     }
+}
+
+#[test]
+fn the_default_cache_is_between_a_quarter_and_half_of_the_free_memory() {
+    assert_eq!([3 << 30, 1 << 30, 0].map(cache_within), [1 << 30, 1 << 29, 1 << 24]);
 }

@@ -1,12 +1,12 @@
 //! A data set's whole kernel matrix, computed once and shared by many problems.
 
 use ndarray::{ArrayView2, ArrayViewMut2};
-use pulp::Arch;
 
 use super::kernels::Kernels;
 use crate::Result;
 use crate::data::{Points, Selection};
 use crate::device::{Kernel, KernelBlocks, Loaded};
+use crate::vector::widest;
 
 /// Up to this many rows, packing them anew for each small problem costs more than any lookup.
 const ALWAYS_STORED: usize = 3000;
@@ -82,7 +82,7 @@ impl Loaded<f64> for StoredRows<'_> {
             for (&query, &weight) in queries.rows.iter().zip(weights).filter(|term| *term.1 != 0.0) {
                 let values = self.matrix.row(query);
                 match whole {
-                    true => Arch::new().dispatch(
+                    true => widest(
                         #[inline(always)]
                         || totals.iter_mut().zip(values).for_each(|(total, value)| *total += weight * value),
                     ),

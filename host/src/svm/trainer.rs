@@ -10,6 +10,7 @@ use super::forms::{Form, Function};
 use super::kernels::Kernels;
 use super::machine::{Machine, pairs};
 use super::probability::Calibration;
+use super::screen::Screened;
 use super::solver::{self, Settings, Solution};
 use super::{Examples, Kind, Parameters};
 use crate::data::Points;
@@ -142,12 +143,16 @@ impl<'a> Trainer<'a> {
             most_steps: (2000 * form.rows.len() as u64).max(100_000_000),
             monitor: self.parameters.monitor.as_ref(),
         };
+        if let Some(Screened { rows, solution }) = self.screen(form, settings)? {
+            self.shortfall.note(solution.gap);
+            return Ok(form.function(&rows, solution));
+        }
         let mut solution = solver::solve(self.kernels, self.points, form.problem(earlier), settings)?;
         self.shortfall.note(solution.gap);
         if self.parameters.kind == Kind::NuSvc && solution.gap <= settings.tolerance {
             solution = self.resolve_margin(form, solution, settings)?;
         }
-        Ok(form.function(solution))
+        Ok(form.function(form.rows, solution))
     }
 
     /// ν-SVC divides by its margin, so a margin near the gap would give noise. Solves more finely

@@ -1,13 +1,13 @@
 //! Kernel blocks on the CPU, with every set of vector instructions, against the definitions.
 
 use fastrand::Rng;
-use millrace::data::{Csr, Frame, Points, Rows};
+use millrace::data::{Csr, Frame, Points, Rows, SparseRows};
 use millrace::device::{Cpu, Exact, Kernel, KernelBlocks, Narrow, Real, Reference};
 use ndarray::{Array2, ShapeBuilder};
 
 use crate::literal;
 
-/// Columns and density: narrow, dense in several stripes, sparse in stripes, compressed, and none.
+/// Columns and density: narrow, dense in several stripes, sparse in stripes, rare, and none.
 const SHAPES: [(usize, f64); 7] = [(1, 1.0), (13, 0.9), (600, 1.0), (300, 0.2), (2000, 0.01), (70, 0.0), (0, 0.0)];
 
 fn block<T: Real>(
@@ -80,6 +80,33 @@ fn blocks_match_the_definitions_and_binary32_keeps_its_bound() {
         }
     }
     assert!(narrow_checks >= 19 * Cpu::variants().len());
+}
+
+#[test]
+fn full_common_and_rare_columns_add_up_in_any_order_and_layout() {
+    let mut rng = Rng::with_seed(4);
+    let density = |column: usize| [0.005, 1.0, 0.01, 0.0, 0.2, 0.01, 0.005, 0.01][column % 8];
+    let data =
+        Array2::from_shape_fn((120, 1200), |(_, column)| if rng.f64() < density(column) { rng.f64() } else { 0.0 });
+    let all: Vec<u32> = (0..120).collect();
+    let compressed = SparseRows::gather(Rows::Dense64(data.view()), &all);
+    for kernel in literal::kernels(190.0) {
+        for rows in [Rows::Dense64(data.view()), compressed.view()] {
+            let frame = Frame::new(&[rows], kernel.origin()).unwrap();
+            let (points, bands) = (Points::new(rows, &frame).unwrap(), frame.bands());
+            assert!(bands.full == 150 && bands.held > 280 && bands.rare > 800, "{bands:?}");
+            let error = 1e-13 * kernel.largest(&points, &points);
+            for cpu in Cpu::variants() {
+                check::<f64>(&cpu, &data, &points, kernel, error, &mut rng);
+                let narrow = Narrow::of(&cpu, kernel, &points, &points).unwrap();
+                check(narrow.blocks, &data, &points, kernel, narrow.error, &mut rng);
+            }
+            // More queries than are packed at a time.
+            let many = block::<f64>(&Cpu::new(), &points, &all[..70], &all.repeat(11), kernel);
+            let once = block::<f64>(&Reference, &points, &all[..70], &all, kernel);
+            assert!(many.exact_chunks((120, 70)).into_iter().all(|part| largest(&part - &once) <= error));
+        }
+    }
 }
 
 #[test]

@@ -6,6 +6,7 @@ mod blocks;
 mod command;
 mod content;
 mod grid;
+mod large;
 mod literal;
 mod names;
 mod offsets;

@@ -50,7 +50,7 @@ pub struct TrainingFlags {
     /// Cross-validate in this many folds
     #[arg(short = 'v', value_name = "FOLDS", value_parser = value_parser!(u32).range(2..))]
     pub folds: Option<u32>,
-    /// Megabytes for kernel values [default: 2048]
+    /// Megabytes for kernel values [default: up to half the free memory]
     #[arg(short = 'm', value_name = "MB", value_parser = positive)]
     cache: Option<f64>,
     /// Tolerance of the stopping rule

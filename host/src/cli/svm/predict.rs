@@ -23,6 +23,9 @@ use crate::cli::input::InputFlags;
 /// interrupted run leaves nothing behind.
 const WAITING_BYTES: usize = 1 << 24;
 
+/// What a value and its index take, in memory and roughly as text.
+const BYTES_PER_VALUE: usize = 12;
+
 #[derive(Args)]
 #[command(args_override_self = true)]
 pub struct Predict {
@@ -53,6 +56,7 @@ impl Predict {
         let inputs: Vec<_> =
             [Some(&*self.data), Some(&*self.model), self.input.labels.as_deref()].into_iter().flatten().collect();
         run.claim(&inputs, &[&self.out])?;
+        run.stay_alone_on_small(&inputs);
         let model = run.read(|| Model::load(&self.model))?;
         let probabilities = self.probability == 1;
         if probabilities && !model.has_probabilities() {
@@ -65,7 +69,9 @@ impl Predict {
             return Err(Error::input(&self.model, None, "a regression model has no classes for --per-class"));
         }
         let predictor = run.prepare(|| Predictor::new(&model))?;
-        let mut batches = run.read(|| self.input.batches(&self.data, label_kind(model.kind()), &model.notes.schema))?;
+        // Each batch pays for packing the model, so it should be no smaller.
+        let (least, schema) = (model.support_vectors().view().stored() * BYTES_PER_VALUE, &model.notes.schema);
+        let mut batches = run.read(|| self.input.batches(&self.data, label_kind(model.kind()), schema, least))?;
         let waiting = tempfile::spooled_tempfile(WAITING_BYTES);
         let mut writer = PredictionWriter::start(waiting, &self.out, &model, probabilities, self.decision_values)?;
         let (mut score, mut confusion) = (Score::default(), Confusion::default());

@@ -86,12 +86,12 @@ impl Scale {
             // As in svm-scale, targets that the file has no range for are scaled by their own.
             (Some(limits), None) => {
                 let all =
-                    run.read(|| self.input.batches(&self.data, kind, &ranges.schema)?.collect::<Result<Vec<_>>>())?;
+                    run.read(|| self.input.batches(&self.data, kind, &ranges.schema, 0)?.collect::<Result<Vec<_>>>())?;
                 let labels: Vec<f64> = all.iter().filter_map(Dataset::labels).flatten().copied().collect();
                 ranges.targets = Some(TargetRange::fit(&labels, limits));
                 Box::new(all.into_iter().map(Ok))
             }
-            _ => Box::new(run.read(|| self.input.batches(&self.data, kind, &ranges.schema))?),
+            _ => Box::new(run.read(|| self.input.batches(&self.data, kind, &ranges.schema, 0))?),
         };
         let (mut dropped, mut has_labels) = (BTreeSet::new(), true);
         while let Some(batch) = run.read(|| batches.next().transpose())? {

@@ -54,6 +54,11 @@ impl<'a> Batches<'a> {
         Self { bytes: bytes.get(), ..self }
     }
 
+    /// Makes each batch from this many bytes of the file, if that is more than it would be.
+    pub fn at_least(self, bytes: usize) -> Self {
+        Self { bytes: self.bytes.max(bytes), ..self }
+    }
+
     fn new(stream: Stream<'a>, options: &InputOptions, schema: Option<&Schema>) -> Result<Self> {
         let empty = Some(stream.path.clone());
         if options.labels_file.is_some() && stream.format != Format::Npy {

@@ -25,7 +25,8 @@ fn sum(arch: Arch, run: &[u32]) -> f64 {
         let (first, second) = rayon::join(|| sum(arch, first), || sum(arch, second));
         return first + second;
     }
-    arch.dispatch(
+    crate::vector::compiled_for(
+        arch,
         #[inline(always)]
         || {
             let mut sums = [0.0; LANES];

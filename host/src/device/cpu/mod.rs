@@ -1,8 +1,9 @@
 //! The CPU device: both operations on all cores, with vector instructions chosen at run time.
 //!
 //! A kernel block works like the card with the roles swapped. The loaded rows sit in [`panel`]s,
-//! one row to a vector lane, and the queries [`stream`] past them, dense or as non-zeros only. The
-//! [`product`] of a panel and a chunk of queries is a [`tile`] that stays in the first-level cache
+//! one row to a vector lane, and the queries [`stream`] past them: whole in the full columns, as
+//! non-zeros in the common ones, and through an inverted index in the [`rare`] ones. The [`product`]
+//! of a panel and a chunk of queries is a [`tile`] that stays in the first-level cache
 //! while the kernel function and the coefficients are applied to it. A general matrix
 //! product would send every value through memory between those steps.
 
@@ -11,6 +12,7 @@ mod entropy;
 mod linear;
 mod panel;
 mod product;
+mod rare;
 mod stream;
 mod tile;
 
@@ -20,12 +22,17 @@ use super::{Device, Kernel, KernelBlocks, Loaded, Real};
 use crate::Result;
 use crate::data::Points;
 use block::CpuRows;
-use stream::Plan;
 
 /// The processor that the program runs on, with the threads of the current `rayon` pool.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Cpu {
     arch: Arch,
+}
+
+impl Default for Cpu {
+    fn default() -> Self {
+        Self { arch: crate::vector::arch() }
+    }
 }
 
 impl Cpu {
@@ -85,7 +92,7 @@ impl<T: Real> KernelBlocks<T> for Cpu {
     }
 
     fn cost(&self, points: &Points) -> f64 {
-        Plan::of(points).cost::<T>(points)
+        stream::cost::<T>(points.frame().bands())
     }
 
     fn collapses_linear_sums(&self) -> bool {
@@ -93,6 +100,6 @@ impl<T: Real> KernelBlocks<T> for Cpu {
     }
 
     fn additions(&self, points: &Points) -> usize {
-        Plan::of(points).additions(points)
+        stream::additions(points)
     }
 }

@@ -78,13 +78,13 @@ fn prefetch<L>(lines: &[L]) {
     let _ = lines;
 }
 
-/// Like [`dense`], for compressed rows. `line_of` finds a column among the lines. Lines are met in
-/// no order that the processor could foresee, so those that come `next` are fetched meanwhile.
+/// Like [`dense`], for compressed rows. Lines are met in no order that the processor could foresee,
+/// so those that come `next` are fetched meanwhile.
 #[inline(always)]
 pub(super) fn sparse<T: Real, S: Simd>(
     simd: S,
     (entries, ends): (&[(u32, T)], &[usize]),
-    (lines, line_of): (&[Line<T, S>], impl Fn(u32) -> u32),
+    lines: &[Line<T, S>],
     next: &[Line<T, S>],
     out: &mut [Line<T, S>],
     add: bool,
@@ -96,11 +96,11 @@ pub(super) fn sparse<T: Real, S: Simd>(
         let [mut even, mut odd] = [[Vector::constant(simd, 0.0); LINE]; 2];
         let (pairs, last) = entries[start..end].as_chunks::<2>();
         for &[first, second] in pairs {
-            multiply_add(simd, first.1, &lines[line_of(first.0) as usize], &mut even);
-            multiply_add(simd, second.1, &lines[line_of(second.0) as usize], &mut odd);
+            multiply_add(simd, first.1, &lines[first.0 as usize], &mut even);
+            multiply_add(simd, second.1, &lines[second.0 as usize], &mut odd);
         }
         if let &[(column, value)] = last {
-            multiply_add(simd, value, &lines[line_of(column) as usize], &mut even);
+            multiply_add(simd, value, &lines[column as usize], &mut even);
         }
         for (even, odd) in even.iter_mut().zip(odd) {
             *even = *even + odd;

@@ -7,7 +7,7 @@ use pulp::{Simd, WithSimd};
 
 use super::panel::LINE;
 use super::product::{self, Line};
-use super::stream::{Chunk, Stripe};
+use super::stream::{Chunk, Stripe, Values};
 use crate::device::Kernel;
 use crate::vector::{Real, Vector};
 
@@ -34,10 +34,9 @@ impl<T: Real> WithSimd for PanelRows<T> {
 pub(super) struct Tile<'a, T> {
     pub kernel: Kernel,
     pub chunk: &'a Chunk<T>,
-    pub stripe: usize,
     pub lines: &'a [T],
-    /// The line of each column, if they are not simply in order.
-    pub line_of: Option<&'a [u32]>,
+    /// Whether `out` already holds the dot products over the rare columns.
+    pub begun: bool,
     pub bias: &'a [T],
     pub out: &'a mut [T],
 }
@@ -47,26 +46,15 @@ impl<T: Real> WithSimd for Tile<'_, T> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(self, simd: S) {
-        let lines: &[Line<T, S>] = cast_slice(self.lines);
+        let mut rest: &[Line<T, S>] = cast_slice(self.lines);
         let out: &mut [Line<T, S>] = cast_slice_mut(self.out);
-        for (index, stripe) in self.chunk.stripes.iter().enumerate() {
-            let part =
-                |index: usize| &lines[lines.len().min(index * self.stripe)..lines.len().min((index + 1) * self.stripe)];
-            let (lines, next) = (part(index), part(index + 1));
-            match (stripe, self.line_of) {
-                (Stripe::Dense(rows), _) => product::dense::<T, S>(simd, rows, lines, out, index > 0),
-                (Stripe::Sparse { entries, ends }, None) => {
-                    product::sparse(simd, (entries, ends), (lines, |column| column), next, out, index > 0);
-                }
-                (Stripe::Sparse { entries, ends }, Some(line_of)) => {
-                    product::sparse(
-                        simd,
-                        (entries, ends),
-                        (lines, |column| line_of[column as usize]),
-                        next,
-                        out,
-                        index > 0,
-                    );
+        for (index, Stripe { width, values }) in self.chunk.stripes.iter().enumerate() {
+            let (lines, add) = (&rest[..*width], self.begun || index > 0);
+            rest = &rest[*width..];
+            match values {
+                Values::Dense(rows) => product::dense::<T, S>(simd, rows, lines, out, add),
+                Values::Sparse { entries, ends } => {
+                    product::sparse(simd, (entries, ends), lines, &rest[..rest.len().min(*width)], out, add);
                 }
             }
         }

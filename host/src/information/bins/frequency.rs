@@ -40,7 +40,7 @@ impl Grid {
 
     fn apply(self, values: &[f64], cells: &mut [u32]) {
         let last = (self.cells - 1) as f64;
-        pulp::Arch::new().dispatch(
+        crate::vector::widest(
             #[inline(always)]
             move || {
                 for (cell, &value) in cells.iter_mut().zip(values) {

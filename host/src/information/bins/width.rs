@@ -27,7 +27,7 @@ impl Edges {
             return codes.iter_mut().zip(values).for_each(|(code, &value)| *code = self.search(value));
         }
         let (scale, last) = (step.recip(), f64::from(self.bins - 1));
-        pulp::Arch::new().dispatch(
+        crate::vector::widest(
             #[inline(always)]
             move || {
                 for (code, &value) in codes.iter_mut().zip(values) {

@@ -1,13 +1,13 @@
 //! Kernel rows against the active rows: computed by the device, and kept while that pays.
 
 use ndarray::{ArrayView2, ArrayViewMut2, Axis, aview_mut1, aview1};
-use pulp::Arch;
 use rayon::prelude::*;
 
 use super::Source;
 use crate::Result;
 use crate::device::{Loaded, Real};
 use crate::parallel::{for_each_task, items_per_task};
+use crate::vector::widest;
 
 /// Storing a value and reading it again costs about as much as computing one of this cost.
 pub const WORTH_KEEPING: f64 = 5.0;
@@ -23,7 +23,7 @@ pub struct KernelCache<'a, T> {
     /// The active rows, as the data set numbers them.
     rows: Vec<u32>,
     loaded: Box<dyn Loaded<T> + 'a>,
-    kept: Vec<Option<Kept<T>>>,
+    kept: Vec<Option<Box<Kept<T>>>>,
     kept_count: usize,
     /// The most values to keep.
     budget: usize,
@@ -62,6 +62,8 @@ impl<'a, T: Real> KernelCache<'a, T> {
 
     /// Makes the active rows those at the positions `staying`, followed by the data rows `joining`.
     pub fn rearrange(&mut self, staying: &[usize], joining: &[u32]) -> Result<()> {
+        // Freed first, so that two copies of the data never exist together.
+        self.loaded = self.source.load(&[])?;
         self.rows = [&self.data_rows(staying.iter().copied()), joining].concat();
         self.kept = staying.iter().map(|&position| self.kept[position].take()).collect();
         self.kept.resize_with(self.rows.len(), || None);
@@ -76,8 +78,6 @@ impl<'a, T: Real> KernelCache<'a, T> {
             gathered.resize(self.rows.len(), T::default());
             **values = gathered;
         });
-        // Freed before the next are loaded, so that two copies of the data never exist together.
-        self.loaded = self.source.load(&[])?;
         if !joining.is_empty() && !kept.is_empty() {
             let mut tails: Vec<_> = kept.iter_mut().map(|values| &mut values[staying.len()..]).collect();
             self.source.load(joining)?.block(self.source.points.select(&queries), &mut tails)?;
@@ -114,7 +114,7 @@ impl<'a, T: Real> KernelCache<'a, T> {
             let mut out: Vec<_> = fresh.iter_mut().map(Vec::as_mut_slice).collect();
             self.loaded.block(self.source.points.select(&self.data_rows(missing.iter().copied())), &mut out)?;
             for (&position, values) in missing.iter().zip(fresh) {
-                self.kept[position] = Some(Kept { values, last_used: self.clock });
+                self.kept[position] = Some(Box::new(Kept { values, last_used: self.clock }));
             }
             self.kept_count += missing.len();
         }
@@ -138,10 +138,16 @@ impl<'a, T: Real> KernelCache<'a, T> {
         if known.is_empty() {
             return Ok(());
         }
+        // Read in rising order, a kept row is fetched ahead.
+        let mut picks: Vec<(usize, usize)> = positions.iter().copied().zip(0..).collect();
+        picks.sort_unstable();
         let per_task = items_per_task(out.len(), 8.0 * positions.len() as f64);
         out.par_iter_mut().zip(positions).with_min_len(per_task).for_each(|(row, &position)| {
             match &self.kept[position] {
-                Some(kept) => row.iter_mut().zip(positions).for_each(|(value, &other)| *value = kept.values[other]),
+                Some(kept) => {
+                    let (row, values) = (&mut **row, &kept.values[..]);
+                    picks.iter().for_each(|&(from, to)| row[to] = values[from])
+                }
                 None => missing.iter().enumerate().rev().for_each(|(from, &to)| row[to] = row[from]),
             }
         });
@@ -184,7 +190,7 @@ fn add_rows<T: Real>(rows: &[(&[T], f64)], scores: &mut [f64]) {
     let per_task = items_per_task(scores.len(), rows.len() as f64).clamp(1024, 4096);
     for_each_task(scores.chunks_mut(per_task).enumerate().collect(), |(task, scores)| {
         let (start, (fours, rest)) = (task * per_task, rows.as_chunks::<4>());
-        Arch::new().dispatch(
+        widest(
             #[inline(always)]
             || {
                 for four in fours {

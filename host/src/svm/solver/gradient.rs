@@ -18,16 +18,18 @@ pub struct Violators {
     pub gap: f64,
     /// The gap at which the work is done.
     pub tolerance: f64,
+    /// Whether these are all the rows in play, so that no later round would undo their solution.
+    pub complete: bool,
 }
 
 /// All that the solver's loop knows of the rows. A round calls the three in order, and its working
-/// set holds only violators of that round and rows with a free variable.
+/// set holds only rows that the round began with and rows with a free variable.
 pub trait Gradient<T> {
     /// Up to `count` violators, or none if the stopping rule holds on all rows.
     fn violators(&mut self, count: usize) -> Result<Option<Violators>>;
 
-    /// The kernel matrix, scores and variables of the rows in `set`.
-    fn sub_matrix(&mut self, set: &[u32]) -> Result<SubProblem<T>>;
+    /// Gives `problem` the kernel matrix, scores and variables of the rows in `set`.
+    fn sub_matrix(&mut self, set: &[u32], problem: &mut SubProblem<T>) -> Result<()>;
 
     /// Gives the rows in `set` these variables, and updates the scores.
     fn apply(&mut self, set: &[u32], variables: &[Variable]) -> Result<()>;
@@ -35,6 +37,9 @@ pub trait Gradient<T> {
 
 /// A rounding bound is about this many times the error that is really met.
 const BOUND_TO_TYPICAL: f64 = 64.0;
+
+/// So few rows are solved in a single round.
+const SOLVED_WHOLE: usize = 512;
 
 /// The position of a row that is asleep.
 const ASLEEP: u32 = u32::MAX;
@@ -101,6 +106,8 @@ impl<'a, T: Real> HostGradient<'a, T> {
     fn rearrange(&mut self, staying: &[usize], joining: &[u32]) -> Result<()> {
         let rows = staying.iter().map(|&position| self.active.rows[position]).chain(joining.iter().copied()).collect();
         self.active.rows.iter().for_each(|&row| self.positions[row as usize] = ASLEEP);
+        // Freed first, so that there are never two.
+        self.active = self.ledger.slopes(Vec::new());
         self.active = self.ledger.slopes(rows);
         (0..).zip(&self.active.rows).for_each(|(position, &row)| self.positions[row as usize] = position);
         self.wasted = 0.0;
@@ -155,20 +162,20 @@ impl<T: Real> Gradient<T> for HostGradient<'_, T> {
         } else if self.settings.shrinking {
             self.shrink(&extremes)?;
         }
+        let complete = self.active.rows.len() <= count.min(SOLVED_WHOLE);
         Ok(Some(Violators {
-            rows: self.active.violators(&extremes, count),
+            rows: if complete { self.active.rows.clone() } else { self.active.violators(&extremes, count) },
+            complete,
             gap: gap(&extremes),
             tolerance: self.tolerance(),
         }))
     }
 
-    fn sub_matrix(&mut self, set: &[u32]) -> Result<SubProblem<T>> {
+    fn sub_matrix(&mut self, set: &[u32], problem: &mut SubProblem<T>) -> Result<()> {
         let positions = self.positions_of(set);
         let scores = positions.iter().map(|&position| self.active.scores()[position]).collect();
-        let mut problem =
-            SubProblem::new(scores, set.iter().flat_map(|&row| self.ledger.problem.of_row(row)).copied().collect());
-        self.cache.sub_matrix(&positions, &mut problem.matrix_rows())?;
-        Ok(problem)
+        problem.reset(scores, set.iter().flat_map(|&row| self.ledger.problem.of_row(row)).copied().collect());
+        self.cache.sub_matrix(&positions, &mut problem.matrix_rows())
     }
 
     fn apply(&mut self, set: &[u32], variables: &[Variable]) -> Result<()> {

@@ -10,8 +10,8 @@ use crate::device::Real;
 /// Rows whose scores stopped following the solver at one moment.
 struct Sleepers {
     rows: Vec<u32>,
-    /// The coefficients at that moment.
-    coefficients: Vec<f64>,
+    /// The rows that had a coefficient at that moment, and their coefficients.
+    support: (Vec<u32>, Vec<f64>),
 }
 
 pub struct Ledger {
@@ -31,7 +31,7 @@ impl Ledger {
         Self {
             groups: problem.groups(),
             coefficients: problem.variables.chunks_exact(problem.per_row()).map(coefficient).collect(),
-            sleepers: vec![Sleepers { rows: (0..zeros.len() as u32).collect(), coefficients: zeros.clone() }],
+            sleepers: vec![Sleepers { rows: (0..zeros.len() as u32).collect(), support: Default::default() }],
             scores: zeros.clone(),
             doubts: zeros,
             problem,
@@ -49,7 +49,8 @@ impl Ledger {
     /// The scores of `rows` are up to date now, and will get no more updates.
     pub fn put_to_sleep(&mut self, rows: Vec<u32>) {
         if !rows.is_empty() {
-            self.sleepers.push(Sleepers { rows, coefficients: self.coefficients.clone() });
+            let support = (0..).zip(self.coefficients.iter().copied()).filter(|term| term.1 != 0.0).unzip();
+            self.sleepers.push(Sleepers { rows, support });
         }
     }
 
@@ -66,17 +67,19 @@ impl Ledger {
     /// support vectors, and of rows that their error could bring into a violation. Returns the
     /// extremes over all rows, and each row's clearance.
     pub fn settle<T: Real>(&mut self, source: Source<T>) -> Result<(Vec<Extremes>, Vec<f64>)> {
-        for sleepers in std::mem::take(&mut self.sleepers) {
-            let changes: Vec<f64> =
-                self.coefficients.iter().zip(&sleepers.coefficients).map(|(now, then)| now - then).collect();
-            self.add_to_scores(source, &sleepers.rows, &changes)?;
+        for Sleepers { rows, support } in std::mem::take(&mut self.sleepers) {
+            let mut changes = self.coefficients.clone();
+            support.0.iter().zip(support.1).for_each(|(&row, then)| changes[row as usize] -= then);
+            self.add_to_scores(source, &rows, &changes)?;
         }
         loop {
             source.require_finite(&self.scores)?;
-            let all = self.slopes((0..self.scores.len() as u32).collect());
-            let extremes = all.extremes();
-            let clearances = all.clearances(&extremes);
-            let mut suspects = all.rows;
+            let (mut suspects, extremes, clearances) = {
+                let all = self.slopes((0..self.scores.len() as u32).collect());
+                let extremes = all.extremes();
+                let clearances = all.clearances(&extremes);
+                (all.rows, extremes, clearances)
+            };
             suspects.retain(|&row| {
                 let (doubt, row) = (self.doubts[row as usize], row as usize);
                 doubt > 0.0 && (clearances[row] <= doubt || self.coefficients[row] != 0.0)

@@ -6,6 +6,7 @@
 //! and the rounds go on in binary64 until LIBSVM's stopping rule holds there, on all rows.
 
 mod cache;
+mod coordinate;
 mod gradient;
 mod ledger;
 mod problem;
@@ -15,19 +16,19 @@ mod source;
 #[cfg(test)]
 mod tests;
 
-use pulp::Arch;
+use rustc_hash::FxHashSet;
 
 pub use problem::{Problem, Variable};
+pub use slopes::Extremes;
 
 use super::Monitor;
 use super::kernels::Kernels;
-use crate::Result;
 use crate::data::Points;
 use crate::device::{Narrow, Real};
-use gradient::{Gradient, HostGradient};
+use crate::{Result, vector};
+use gradient::{Gradient, HostGradient, Violators};
 use ledger::Ledger;
-use slopes::Extremes;
-use smo::Smo;
+use smo::{Smo, SubProblem};
 use source::Source;
 
 /// Rows in a working set, unless the device's batch calls for more.
@@ -70,6 +71,19 @@ pub struct Solution {
     /// The largest violation left, in binary64.
     pub gap: f64,
     pub steps: u64,
+    /// For each group its extreme slopes, and whether any of its variables is free.
+    pub groups: Vec<(Extremes, bool)>,
+}
+
+impl Solution {
+    /// The same as a solution of a problem with one group and more rows, whose variables are 0.
+    pub fn widened(mut self, others: Extremes) -> Self {
+        let (extremes, has_free) = &mut self.groups[0];
+        *extremes = extremes.join(others);
+        self.gap = slopes::gap(&[*extremes]);
+        self.slopes[0] = if *has_free { self.slopes[0] } else { extremes.middle() };
+        self
+    }
 }
 
 /// The binary64 values of `kernels` among `points`.
@@ -83,9 +97,12 @@ pub(super) fn caches(kernels: &Kernels, points: &Points) -> bool {
 }
 
 /// Solves `problem`, which must have rows, or gets as far as the settings allow.
-pub(super) fn solve(kernels: &Kernels, points: &Points, problem: Problem, settings: Settings) -> Result<Solution> {
+pub(super) fn solve(kernels: &Kernels, points: &Points, mut problem: Problem, settings: Settings) -> Result<Solution> {
     let (exact, kernel) = (exact(kernels, points), kernels.kernel);
     let trifling = (problem.rows.len() as f64).powi(2) * exact.cost() < TRIFLING_COST;
+    if exact.collapses() {
+        coordinate::approach(points, &mut problem, exact.blocks.cost(points), settings);
+    }
     let (mut ledger, mut steps) = (Ledger::new(problem), 0);
     if let Some(Narrow { blocks, error }) = kernels.narrow.filter(|_| !trifling) {
         let settings =
@@ -97,8 +114,10 @@ pub(super) fn solve(kernels: &Kernels, points: &Points, problem: Problem, settin
 
     let linear: f64 = ledger.problem.variables.iter().map(|variable| variable.target * variable.value).sum();
     let quadratic: f64 = ledger.coefficients.iter().zip(&ledger.scores).map(|(value, score)| value * score).sum();
+    let free: Vec<_> = (0..ledger.groups).map(|group| mean_free_slope(&ledger, group)).collect();
     Ok(Solution {
-        slopes: extremes.iter().enumerate().map(|(group, &extremes)| common_slope(&ledger, group, extremes)).collect(),
+        slopes: free.iter().zip(&extremes).map(|(free, extremes)| free.unwrap_or(extremes.middle())).collect(),
+        groups: extremes.iter().zip(&free).map(|(&extremes, free)| (extremes, free.is_some())).collect(),
         quadratic,
         linear,
         gap: slopes::gap(&extremes),
@@ -125,23 +144,26 @@ fn descend<T: Real>(
 /// The solver's loop. Returns the steps taken.
 fn rounds<T: Real>(gradient: &mut impl Gradient<T>, size: usize, groups: usize, settings: Settings) -> Result<u64> {
     let Settings { most_steps, monitor, .. } = settings;
-    let (mut steps, mut set) = (0, Vec::new());
+    let (mut steps, mut set, mut problem) = (0, Vec::new(), SubProblem::new());
     while steps < most_steps
         && let Some(violators) = gradient.violators(size)?
         && monitor.is_none_or(|monitor| monitor.0(violators.gap).is_continue())
     {
+        let Violators { mut rows, gap, tolerance, complete } = violators;
         // Free rows of the last round stay, newest first: a fresh set each time would zigzag.
-        set.truncate(size / 2);
-        let mut members: std::collections::HashSet<u32> = set.iter().copied().collect();
-        let fresh: Vec<u32> =
-            violators.rows.iter().copied().filter(|&row| members.insert(row)).take(size - set.len()).collect();
-        set.splice(..0, fresh);
+        set.truncate(if complete { 0 } else { size / 2 });
+        if !complete {
+            let mut members: FxHashSet<u32> = set.iter().copied().collect();
+            rows.retain(|&row| members.insert(row));
+            rows.truncate(size - set.len());
+        }
+        set.splice(..0, rows);
 
-        let mut problem = gradient.sub_matrix(&set)?;
+        gradient.sub_matrix(&set, &mut problem)?;
         let before = problem.variables.clone();
-        let tolerance = (INNER_AIM * violators.gap).max(0.5 * violators.tolerance);
+        let tolerance = (if complete { 0.0 } else { INNER_AIM * gap }).max(0.5 * tolerance);
         let most_steps = (most_steps - steps).min(STEPS_PER_ROW * size as u64);
-        steps += Arch::new().dispatch(Smo { problem: &mut problem, groups, tolerance, most_steps });
+        steps += vector::arch().dispatch(Smo { problem: &mut problem, groups, tolerance, most_steps });
         if problem.variables == before {
             break;
         }
@@ -152,14 +174,11 @@ fn rounds<T: Real>(gradient: &mut impl Gradient<T>, size: usize, groups: usize, 
     Ok(steps)
 }
 
-/// The mean slope of a group's free variables or, with none, the middle of the range allowed.
-fn common_slope(ledger: &Ledger, group: usize, Extremes { top, bottom }: Extremes) -> f64 {
+/// The mean slope of a group's free variables, if it has any.
+fn mean_free_slope(ledger: &Ledger, group: usize) -> Option<f64> {
     let rows = ledger.problem.variables.chunks_exact(ledger.problem.per_row()).zip(&ledger.scores);
-    let mut slopes: Vec<f64> = rows
+    let slopes: Vec<f64> = rows
         .flat_map(|(row, score)| row.iter().filter(|v| v.group == group && v.is_free()).map(move |v| v.target - score))
         .collect();
-    if slopes.is_empty() {
-        slopes.extend([top, bottom].into_iter().filter(|slope| slope.is_finite()));
-    }
-    slopes.iter().sum::<f64>() / slopes.len().max(1) as f64
+    (!slopes.is_empty()).then(|| slopes.iter().sum::<f64>() / slopes.len() as f64)
 }

@@ -1,9 +1,11 @@
 //! The slopes of a list of rows, laid out for vector scans: the gap, the worst violators, and the
 //! rows that are clear of all violation.
 
-use pulp::Arch;
+use rayon::prelude::*;
 
 use super::problem::{Problem, Variable, faller, riser};
+use crate::parallel::items_per_task;
+use crate::vector::widest;
 
 /// Rows scanned at a time. The arrays are padded to a multiple of it with rows that cannot move.
 const STEP: usize = 16;
@@ -15,6 +17,21 @@ pub struct Extremes {
     pub top: f64,
     /// The lowest among the variables that can fall.
     pub bottom: f64,
+}
+
+impl Extremes {
+    /// Those of no rows.
+    pub const NONE: Self = Self { top: f64::NEG_INFINITY, bottom: f64::INFINITY };
+
+    pub fn join(self, other: Self) -> Self {
+        Self { top: self.top.max(other.top), bottom: self.bottom.min(other.bottom) }
+    }
+
+    /// The middle of the range that they leave for the threshold, or its only finite end.
+    pub fn middle(self) -> f64 {
+        let ends: Vec<f64> = [self.top, self.bottom].into_iter().filter(|slope| slope.is_finite()).collect();
+        ends.iter().sum::<f64>() / ends.len().max(1) as f64
+    }
 }
 
 /// What LIBSVM's stopping rule bounds.
@@ -75,8 +92,12 @@ impl Slopes {
         let sides = self.groups.iter().zip(extremes).flat_map(|(targets, extremes)| {
             [(&targets.rising, 1.0, extremes.bottom), (&targets.falling, -1.0, -extremes.top)]
         });
-        let sides: Vec<_> =
-            sides.map(|(targets, sign, floor)| leaders(targets, &self.scores, sign, floor, each)).collect();
+        let sides: Vec<_> = sides.collect();
+        let sides: Vec<_> = sides
+            .par_iter()
+            .with_min_len(items_per_task(sides.len(), 3.0 * self.scores.len() as f64 + 100.0 * each as f64))
+            .map(|&(targets, sign, floor)| leaders(targets, &self.scores, sign, floor, each))
+            .collect();
         (0..each)
             .flat_map(|rank| sides.iter().filter_map(move |side| side.get(rank)))
             .map(|leader| self.rows[leader.1])
@@ -90,7 +111,7 @@ impl Slopes {
         for (targets, &Extremes { top, bottom }) in self.groups.iter().zip(extremes) {
             let (low, high) = (top.min(bottom).max(f64::MIN), top.max(bottom).min(f64::MAX));
             let rows = targets.rising.iter().zip(&targets.falling).zip(&self.scores);
-            Arch::new().dispatch(
+            widest(
                 #[inline(always)]
                 || {
                     for (clearance, ((rising, falling), score)) in clearances.iter_mut().zip(rows) {
@@ -111,7 +132,7 @@ fn lesser(a: f64, b: f64) -> f64 {
 
 /// The highest `sign · (target − score)`.
 fn highest(targets: &[f64], scores: &[f64], sign: f64) -> f64 {
-    Arch::new().dispatch(
+    widest(
         #[inline(always)]
         || {
             let mut lowest = [f64::INFINITY; STEP];
@@ -129,7 +150,7 @@ fn highest(targets: &[f64], scores: &[f64], sign: f64) -> f64 {
 fn leaders(targets: &[f64], scores: &[f64], sign: f64, mut floor: f64, count: usize) -> Vec<(f64, usize)> {
     let order = |a: &(f64, usize), b: &(f64, usize)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
     let mut found = Vec::with_capacity(2 * count + STEP);
-    Arch::new().dispatch(
+    widest(
         #[inline(always)]
         || {
             for (step, (targets, scores)) in

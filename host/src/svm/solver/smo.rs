@@ -21,8 +21,16 @@ pub struct SubProblem<T> {
 }
 
 impl<T: Real> SubProblem<T> {
-    pub fn new(scores: Vec<f64>, variables: Vec<Variable>) -> Self {
-        Self { matrix: Aligned::zeroed(scores.len() * scores.len().next_multiple_of(MOST_LANES)), scores, variables }
+    pub fn new() -> Self {
+        Self { matrix: Aligned::zeroed(0), scores: Vec::new(), variables: Vec::new() }
+    }
+
+    /// Takes new rows. Their matrix starts with any finite values.
+    pub fn reset(&mut self, scores: Vec<f64>, variables: Vec<Variable>) {
+        (self.scores, self.variables) = (scores, variables);
+        if self.matrix.len() < self.scores.len() * self.stride() {
+            self.matrix = Aligned::zeroed(self.stride() * self.stride());
+        }
     }
 
     pub fn stride(&self) -> usize {
@@ -32,7 +40,7 @@ impl<T: Real> SubProblem<T> {
     /// The rows of the matrix, without their padding.
     pub fn matrix_rows(&mut self) -> Vec<&mut [T]> {
         let (len, stride) = (self.scores.len(), self.stride());
-        self.matrix.chunks_exact_mut(stride).map(|row| &mut row[..len]).collect()
+        self.matrix.chunks_exact_mut(stride).take(len).map(|row| &mut row[..len]).collect()
     }
 }
 

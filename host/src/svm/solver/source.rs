@@ -26,10 +26,14 @@ impl<'a, T: Real> Source<'a, T> {
         self.blocks.load(self.points, rows, self.kernel)
     }
 
+    /// Whether a weighted sum costs about as much as one query.
+    pub fn collapses(&self) -> bool {
+        self.kernel == Kernel::Linear && self.blocks.collapses_linear_sums()
+    }
+
     /// The rough cost of one value in a weighted sum.
     pub fn cost(&self) -> f64 {
-        let collapses = self.kernel == Kernel::Linear && self.blocks.collapses_linear_sums();
-        self.blocks.cost(self.points) / if collapses { self.blocks.batch() as f64 } else { 1.0 }
+        self.blocks.cost(self.points) / if self.collapses() { self.blocks.batch() as f64 } else { 1.0 }
     }
 
     /// For each of `rows`, its kernel values with `queries` times `weights`, summed.

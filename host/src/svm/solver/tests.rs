@@ -6,25 +6,32 @@ use super::*;
 use crate::data::{Frame, Rows};
 use crate::device::{Cpu, Kernel};
 
-const ROWS: usize = 1500;
+const ROWS: usize = 2500;
+const RBF: Kernel = Kernel::Rbf { gamma: 5.0 };
 const SETTINGS: Settings =
     Settings { tolerance: 1e-3, shrinking: true, cache_bytes: 1 << 30, most_steps: u64::MAX, monitor: None };
 
 /// Solves the problem whose variables `of_row` makes from a row's number and a noisy target.
 /// Returns those variables, the solution, and the scores by the kernel's definition.
-fn solved(settings: Settings, of_row: impl Fn(usize, f64) -> Vec<Variable>) -> (Vec<Variable>, Solution, Vec<f64>) {
+fn solved(
+    kernel: Kernel,
+    settings: Settings,
+    of_row: impl Fn(usize, f64) -> Vec<Variable>,
+) -> (Vec<Variable>, Solution, Vec<f64>) {
     let mut rng = fastrand::Rng::with_seed(1);
     let data = Array2::from_shape_simple_fn((ROWS, 3), || rng.f64());
     let variables: Vec<_> =
         (0..ROWS).flat_map(|row| of_row(row, (6.0 * data[[row, 0]]).sin() + rng.f64() - 0.5)).collect();
-    let (rows, kernel) = (Rows::Dense64(data.view()), Kernel::Rbf { gamma: 5.0 });
+    let rows = Rows::Dense64(data.view());
     let frame = Frame::new(&[rows], kernel.origin()).unwrap();
     let problem = Problem { rows: (0..ROWS as u32).collect(), variables: variables.clone() };
     let points = Points::new(rows, &frame).unwrap();
     let solution =
         solve(&Kernels::new(&Cpu::new(), kernel.into(), &points, &points), &points, problem, settings).unwrap();
-    let value =
-        |a: usize, b: usize| (-5.0 * (0..3).map(|at| (data[[a, at]] - data[[b, at]]).powi(2)).sum::<f64>()).exp();
+    let value = |a: usize, b: usize| match kernel {
+        Kernel::Linear => data.row(a).dot(&data.row(b)),
+        _ => (-5.0 * (0..3).map(|at| (data[[a, at]] - data[[b, at]]).powi(2)).sum::<f64>()).exp(),
+    };
     let scores = (0..ROWS).map(|a| (0..ROWS).map(|b| solution.coefficients[b] * value(a, b)).sum()).collect();
     (variables, solution, scores)
 }
@@ -38,7 +45,11 @@ fn assert_settled(variable: Variable, value: f64, slope: f64) {
 
 #[test]
 fn two_variables_on_a_row_solve_regression() {
-    let (variables, solution, scores) = solved(SETTINGS, |_, target| {
+    [RBF, Kernel::Linear].into_iter().for_each(check_regression);
+}
+
+fn check_regression(kernel: Kernel) {
+    let (variables, solution, scores) = solved(kernel, SETTINGS, |_, target| {
         let above = Variable { value: 0.0, lower: 0.0, upper: 2.0, target: target - 0.2, group: 0 };
         vec![above, Variable { lower: -2.0, upper: 0.0, target: target + 0.2, ..above }]
     });
@@ -52,7 +63,11 @@ fn two_variables_on_a_row_solve_regression() {
 
 #[test]
 fn two_groups_each_keep_their_sum() {
-    let (variables, solution, scores) = solved(SETTINGS, |row, target| {
+    [RBF, Kernel::Linear].into_iter().for_each(check_groups);
+}
+
+fn check_groups(kernel: Kernel) {
+    let (variables, solution, scores) = solved(kernel, SETTINGS, |row, target| {
         let (sign, group) = if target > 0.0 { (1.0, 0) } else { (-1.0, 1) };
         let value = if row % 3 == 0 { sign } else { 0.0 };
         vec![Variable { value, lower: f64::min(sign, 0.0), upper: f64::max(sign, 0.0), target: 0.0, group }]
@@ -67,7 +82,7 @@ fn two_groups_each_keep_their_sum() {
 
 #[test]
 fn a_run_cut_short_reports_its_true_gap_and_objective() {
-    let (variables, solution, scores) = solved(Settings { most_steps: 900, ..SETTINGS }, |_, target| {
+    let (variables, solution, scores) = solved(RBF, Settings { most_steps: 900, ..SETTINGS }, |_, target| {
         vec![Variable { value: 0.0, lower: -9.0, upper: 9.0, target, group: 0 }]
     });
     let rows = || variables.iter().zip(&solution.coefficients).zip(&scores);
@@ -81,4 +96,27 @@ fn a_run_cut_short_reports_its_true_gap_and_objective() {
         [solution.gap, solution.quadratic / 2.0 - solution.linear][..],
         max_relative = 1e-9
     );
+}
+
+#[test]
+fn coordinate_descent_alone_comes_close_to_the_linear_optimum() {
+    let mut rng = fastrand::Rng::with_seed(2);
+    let data = Array2::from_shape_simple_fn((8000, 5), || rng.f64());
+    let of_row = |row: usize| {
+        let sign = (data[[row, 0]] + rng.f64() - 0.8).signum();
+        Variable { value: 0.0, lower: sign.min(0.0), upper: sign.max(0.0), target: sign, group: 0 }
+    };
+    let mut problem = Problem { rows: (0..8000).collect(), variables: (0..8000).map(of_row).collect() };
+    let rows = Rows::Dense64(data.view());
+    let points = Points::new(rows, &Frame::new(&[rows], Kernel::Linear.origin()).unwrap()).unwrap();
+    let cpu = Cpu::new();
+    let kernels = Kernels::new(&cpu, Kernel::Linear.into(), &points, &points);
+    let best = solve(&kernels, &points, problem.clone(), SETTINGS).unwrap();
+
+    coordinate::approach(&points, &mut problem, 1.0, SETTINGS);
+    let values: ndarray::Array1<f64> = problem.variables.iter().map(|variable| variable.value).collect();
+    let weights = values.dot(&data);
+    assert!(values.sum().abs() < 1e-9);
+    let objective = weights.dot(&weights) / 2.0 - values.abs().sum();
+    approx::assert_relative_eq!(objective, best.quadratic / 2.0 - best.linear, max_relative = 0.01);
 }

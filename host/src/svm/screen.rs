@@ -1,0 +1,126 @@
+//! Very many rows with few support vectors: only the rows near the boundary reach the solver.
+//!
+//! A sample gives a first boundary. Each pass over the rows then adds those that violate the
+//! solution so far, and the next nearest, until the stopping rule holds on all of them. A row that
+//! is left out costs one score, where the solver would keep some 200 bytes for it.
+
+use rayon::prelude::*;
+
+use super::Kind;
+use super::forms::Form;
+use super::solver::{self, Extremes, Settings, Solution};
+use super::trainer::Trainer;
+use crate::Result;
+
+/// Fewer rows go to the solver whole.
+const MANY_ROWS: usize = 1 << 16;
+
+/// One row in this many is sampled.
+const THINNING: usize = 16;
+
+/// With a larger share of support vectors, the passes cost more than they save.
+const MOST_SUPPORT: f64 = 0.05;
+
+/// Rows that join in a pass beyond those that must.
+const SPARE_ROWS: usize = 2048;
+
+/// Rows scanned at a time, which bounds the memory of a pass.
+const PASS_ROWS: usize = 1 << 18;
+
+/// The optimum of a form, whose rows other than these have no coefficient.
+pub(super) struct Screened {
+    /// In the form's order.
+    pub rows: Vec<u32>,
+    pub solution: Solution,
+}
+
+impl Trainer<'_> {
+    /// Solves `form`, unless it is too small, of a type whose variables do not start at 0, or has
+    /// many support vectors.
+    pub fn screen(&self, form: Form, settings: Settings) -> Result<Option<Screened>> {
+        if form.rows.len() < MANY_ROWS || !matches!(self.parameters.kind, Kind::CSvc | Kind::EpsilonSvr) {
+            return Ok(None);
+        }
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut places: Vec<usize> =
+            (0..form.rows.len() / THINNING).map(|run| run * THINNING + random.usize(..THINNING)).collect();
+        let rows_at = |places: &[usize]| places.iter().map(|&place| form.rows[place]).collect::<Vec<_>>();
+        let sample = Form { rows: &rows_at(&places), ..form };
+        let Screened { mut rows, mut solution } = match self.screen(sample, settings)? {
+            Some(screened) => screened,
+            None => Screened {
+                rows: sample.rows.to_vec(),
+                solution: solver::solve(self.kernels, self.points, sample.problem(None), settings)?,
+            },
+        };
+        let support = solution.coefficients.iter().filter(|&&coefficient| coefficient != 0.0).count();
+        if support as f64 > MOST_SUPPORT * places.len() as f64 {
+            return Ok(None);
+        }
+
+        // The sample's rows do not stay: the first pass finds the ones that matter again.
+        let (mut wanted, mut steps) = (2 * THINNING * support + SPARE_ROWS, 0);
+        places.clear();
+        loop {
+            steps += solution.steps;
+            let (outside, nearest) = self.scan(form, &rows, &solution, &places, wanted)?;
+            let unfinished = solution.gap > settings.tolerance;
+            let solved = solution.widened(outside);
+            if !places.is_empty() && (unfinished || solved.gap <= settings.tolerance) {
+                return Ok(Some(Screened { rows, solution: Solution { steps, ..solved } }));
+            }
+            // The sample's coefficients are too small to be a useful start.
+            let earlier = (!places.is_empty()).then(|| form.function(&rows, solved));
+            places.extend(nearest);
+            places.sort_unstable();
+            (rows, wanted) = (rows_at(&places), places.len() / 2 + SPARE_ROWS);
+            let problem = Form { rows: &rows, ..form }.problem(earlier.as_ref());
+            solution = solver::solve(self.kernels, self.points, problem, settings)?;
+        }
+    }
+
+    /// Among the form's rows other than those at the rising places `inside`: the extreme slopes
+    /// under the `solution` on `rows`, and the places of the `wanted` rows nearest to moving.
+    fn scan(
+        &self,
+        form: Form,
+        rows: &[u32],
+        solution: &Solution,
+        inside: &[usize],
+        wanted: usize,
+    ) -> Result<(Extremes, Vec<usize>)> {
+        let terms = rows.iter().zip(&solution.coefficients).filter(|term| *term.1 != 0.0);
+        let (vectors, coefficients): (Vec<u32>, Vec<f64>) = terms.unzip();
+        let (source, threshold) = (solver::exact(self.kernels, self.points), solution.slopes[0]);
+        let (mut outside, mut nearest, mut furthest) = (Extremes::NONE, Vec::new(), f64::INFINITY);
+        for (pass, rows) in form.rows.chunks(PASS_ROWS).enumerate() {
+            let scores = source.weighted_sums(rows, &vectors, &coefficients)?;
+            source.require_finite(&scores)?;
+            let part = |(part, (rows, scores)): (usize, (&[u32], &[f64]))| {
+                let (first, mut extremes, mut near) =
+                    (pass * PASS_ROWS + part * SPARE_ROWS, Extremes::NONE, Vec::new());
+                let mut inside = inside[inside.partition_point(|&place| place < first)..].iter().peekable();
+                for (place, (&row, score)) in (first..).zip(rows.iter().zip(scores)) {
+                    if inside.next_if_eq(&&place).is_none() {
+                        let [rising, falling] = form.targets_at_zero(row);
+                        let own = Extremes { top: rising - score, bottom: falling - score };
+                        let clearance = (threshold - own.top).min(own.bottom - threshold);
+                        extremes = extremes.join(own);
+                        near.extend((clearance <= furthest).then_some((clearance, place)));
+                    }
+                }
+                (extremes, near)
+            };
+            let parts = rows.par_chunks(SPARE_ROWS).zip(scores.par_chunks(SPARE_ROWS)).enumerate();
+            for (extremes, near) in parts.map(part).collect::<Vec<_>>() {
+                outside = outside.join(extremes);
+                nearest.extend(near);
+            }
+            if nearest.len() > wanted {
+                furthest = nearest.select_nth_unstable_by(wanted, |a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1))).1.0;
+                nearest.truncate(wanted);
+            }
+        }
+        Ok((outside, nearest.into_iter().map(|near| near.1).collect()))
+    }
+}

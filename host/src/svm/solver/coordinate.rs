@@ -1,0 +1,157 @@
+//! A start for the linear kernel, by dual coordinate descent on the weight vector (Hsieh and others, 2008).
+//!
+//! A step costs one row and needs no kernel value, so the bulk of the variables reach their bounds
+//! in time linear in the data. The equality constraints, which single steps cannot keep, are held
+//! by the method of multipliers and restored at the end. Its slow last digits are left to SMO.
+
+use std::hint::black_box;
+
+use super::problem::{Problem, Variable, coefficient};
+use super::{Settings, WORKING_SET};
+use crate::data::{NonZeros, Points};
+
+/// The weight of a constraint's squared residual, as a share of the mean `x·x`.
+const PENALTY: f64 = 0.03;
+
+/// The most steps for each variable.
+const STEPS_PER_VARIABLE: usize = 300;
+
+/// Sweeps that it takes to be of use.
+const FEWEST_SWEEPS: f64 = 15.0;
+
+/// Rows fetched together before their steps, so that the waits for memory overlap.
+const AHEAD: usize = 16;
+
+/// The state of one equality constraint.
+#[derive(Clone, Copy, Default)]
+struct Constraint {
+    multiplier: f64,
+    residual: f64,
+}
+
+struct Descent<'a> {
+    points: &'a Points<'a>,
+    problem: &'a mut Problem,
+    weights: Vec<f64>,
+    constraints: [Constraint; 2],
+    penalty: f64,
+    spaces: [NonZeros; AHEAD],
+}
+
+/// The rough cycles of a step.
+fn step_cost(points: &Points) -> f64 {
+    4.0 * (points.mean_row() + 10.0)
+}
+
+/// Moves the variables of `problem` toward the optimum, for as long as that is cheaper than SMO on
+/// kernel values of `value_cost` each. They stay feasible.
+pub fn approach(points: &Points, problem: &mut Problem, value_cost: f64, settings: Settings) {
+    let smo_cost =
+        |rows: usize| if rows > WORKING_SET { (rows as f64).powi(2) * (value_cost + 4.0) / 2.0 } else { 0.0 };
+    if smo_cost(problem.rows.len()) <= FEWEST_SWEEPS * problem.variables.len() as f64 * step_cost(points) {
+        return;
+    }
+    let coefficients = problem.variables.chunks_exact(problem.per_row()).map(coefficient);
+    let weights = points.combine(problem.rows.iter().copied().zip(coefficients));
+    let penalty = PENALTY * problem.rows.iter().map(|&row| points.norm(row)).sum::<f64>() / problem.rows.len() as f64;
+    if !penalty.is_normal() {
+        return;
+    }
+    let (count, start) = (problem.variables.len(), problem.variables.clone());
+    let mut descent =
+        Descent { points, problem, weights, constraints: Default::default(), penalty, spaces: Default::default() };
+
+    let (mut random, mut in_play) = (fastrand::Rng::with_seed(1), Vec::new());
+    let (mut range, mut aim, mut steps) = ([0.0; 2], 0.1, 0);
+    // The gap when it last halved, and the steps until then.
+    let mut milestone = (f64::INFINITY, 0);
+    while steps < STEPS_PER_VARIABLE * count {
+        let afresh = in_play.is_empty();
+        if afresh {
+            (in_play, range) = ((0..count).collect(), [f64::NEG_INFINITY, f64::INFINITY]);
+        }
+        random.shuffle(&mut in_play);
+        steps += in_play.len();
+        range = descent.sweep(&mut in_play, range);
+        let gap = range[1] - range[0];
+        if afresh || gap < milestone.0 / 2.0 {
+            milestone = (gap, steps);
+        }
+        let outdone = (steps - milestone.1) as f64 * step_cost(points) >= smo_cost(in_play.len());
+        let stopped = settings.monitor.is_some_and(|monitor| monitor.0(gap).is_break());
+        if outdone || stopped || afresh && gap <= 0.5 * settings.tolerance {
+            break;
+        }
+        // Variables that left the play by mistake come back now and then.
+        if gap <= f64::max(aim, 0.4 * settings.tolerance)
+            && smo_cost(in_play.len()) > count as f64 * step_cost(points) * FEWEST_SWEEPS
+        {
+            in_play.clear();
+            aim = gap / 10.0;
+        }
+    }
+    if descent.weights.iter().all(|weight| weight.is_finite()) {
+        restore_sums(&mut problem.variables, &start);
+    } else {
+        problem.variables = start;
+    }
+}
+
+impl Descent<'_> {
+    /// Takes a step on each variable in play, and returns the range of the slopes that they could
+    /// follow. One that is held at a bound by a slope beyond the `last` range leaves the play.
+    fn sweep(&mut self, in_play: &mut Vec<usize>, last: [f64; 2]) -> [f64; 2] {
+        let (row_bits, mut range) = (self.problem.per_row().ilog2(), [0.0_f64; 2]);
+        let (weights, mut staying) = (&mut self.weights[..], Vec::with_capacity(in_play.len()));
+        for group in in_play.chunks(AHEAD) {
+            let mut fetched = [(&[][..], &[][..], 0.0); AHEAD];
+            for ((fetched, &at), space) in fetched.iter_mut().zip(group).zip(&mut self.spaces) {
+                let row = self.problem.rows[at >> row_bits];
+                let (columns, values) = self.points.non_zeros(row, space);
+                *fetched = (columns, values, 1.0 / (self.points.norm(row) + self.penalty));
+                let ends = (columns.first().copied(), values.first().copied(), values.last().copied());
+                black_box((ends, self.problem.variables[at]));
+            }
+            for (&at, (columns, values, reach)) in group.iter().zip(fetched) {
+                let variable = &mut self.problem.variables[at];
+                let Constraint { multiplier, residual } = &mut self.constraints[variable.group];
+                let slope = variable.target - *multiplier - self.penalty * *residual - dot(columns, values, weights);
+                let value = (variable.value + slope * reach).clamp(variable.lower, variable.upper);
+                if value == variable.value {
+                    staying.extend((last[0] <= slope && slope <= last[1]).then_some(at));
+                    continue;
+                }
+                range = [range[0].min(slope), range[1].max(slope)];
+                let change = value - std::mem::replace(&mut variable.value, value);
+                *residual += change;
+                columns.iter().zip(values).for_each(|(&column, value)| weights[column as usize] += change * value);
+                staying.push(at);
+            }
+        }
+        *in_play = staying;
+        self.constraints.iter_mut().for_each(|constraint| constraint.multiplier += self.penalty * constraint.residual);
+        range
+    }
+}
+
+#[inline(always)]
+fn dot(columns: &[u32], values: &[f64], weights: &[f64]) -> f64 {
+    let mut sums = [0.0; 2];
+    for (&column, value) in columns.iter().zip(values) {
+        sums = [sums[1], sums[0] + weights[column as usize] * value];
+    }
+    sums[0] + sums[1]
+}
+
+/// Gives each group the sum that it had at the `start`, moving free variables before the others.
+fn restore_sums(variables: &mut [Variable], start: &[Variable]) {
+    let mut excess = [0.0; 2];
+    variables.iter().zip(start).for_each(|(now, then)| excess[now.group] += now.value - then.value);
+    for free_only in [true, false] {
+        for variable in variables.iter_mut().filter(|variable| variable.is_free() || !free_only) {
+            let wanted = variable.value - excess[variable.group];
+            variable.value = wanted.clamp(variable.lower, variable.upper);
+            excess[variable.group] = variable.value - wanted;
+        }
+    }
+}
