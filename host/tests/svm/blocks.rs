@@ -101,6 +101,8 @@ fn full_common_and_rare_columns_add_up_in_any_order_and_layout() {
                 let narrow = Narrow::of(&cpu, kernel, &points, &points).unwrap();
                 check(narrow.blocks, &data, &points, kernel, narrow.error, &mut rng);
             }
+            let few = |blocks: &dyn KernelBlocks<f64>| block(blocks, &points, &all[..9], &all, kernel);
+            assert!(largest(few(&Cpu::new()) - few(&Reference)) <= error);
             // More queries than are packed at a time.
             let many = block::<f64>(&Cpu::new(), &points, &all[..70], &all.repeat(11), kernel);
             let once = block::<f64>(&Reference, &points, &all[..70], &all, kernel);

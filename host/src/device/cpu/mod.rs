@@ -9,6 +9,7 @@
 
 mod block;
 mod entropy;
+mod few;
 mod linear;
 mod panel;
 mod product;
@@ -22,6 +23,7 @@ use super::{Device, Kernel, KernelBlocks, Loaded, Real};
 use crate::Result;
 use crate::data::Points;
 use block::CpuRows;
+use few::FewRows;
 
 /// The processor that the program runs on, with the threads of the current `rayon` pool.
 #[derive(Clone, Copy, Debug)]
@@ -84,7 +86,10 @@ impl Device for Cpu {
 
 impl<T: Real> KernelBlocks<T> for Cpu {
     fn load<'a>(&'a self, points: &'a Points<'a>, rows: &[u32], kernel: Kernel) -> Result<Box<dyn Loaded<T> + 'a>> {
-        Ok(Box::new(CpuRows::new(self.arch, points.select(rows), kernel)))
+        Ok(match FewRows::if_suited(self.arch, points.select(rows), kernel) {
+            Some(few) => Box::new(few),
+            None => Box::new(CpuRows::new(self.arch, points.select(rows), kernel)),
+        })
     }
 
     fn batch(&self) -> usize {
