@@ -13,7 +13,7 @@ const SAMPLE: usize = 63;
 const SPARSE_SAMPLE: usize = 511;
 
 /// Feature numbers up to this serve as columns as they are, however few of them are in use.
-const ALWAYS_DIRECT: usize = 1 << 20;
+const ALWAYS_DIRECT: usize = 1 << 14;
 
 /// A value too large to square must be refused in its own row, not passed on to the others.
 const LARGEST_SHIFT: f64 = 1e140;

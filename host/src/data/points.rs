@@ -134,7 +134,7 @@ impl<'a> Points<'a> {
 
     /// How many rows to load at a time for a single pass, which bounds the memory that it takes.
     pub(crate) fn rows_per_pass(&self) -> usize {
-        (PASS_COST / self.reading_cost()) as usize
+        (PASS_COST / self.reading_cost().max(4.0 * self.frame.bands().held as f64)) as usize
     }
 
     /// `Σ weight · row`, with a value for each column.

@@ -95,7 +95,10 @@ impl Decider<'_> {
             for span in &spans {
                 let coefficients = machine.coefficients.slice(s![span.vectors.clone(), ..]);
                 let sizes = coefficients.fold_axis(Axis(0), 0.0, |sum, value| sum + value.abs());
-                span.functions.iter().zip(sizes).for_each(|(&function, size)| of_functions[function] += error * size);
+                // A value is at most its error over the roundoff.
+                let underflow = UNDERFLOW * span.vectors.len() as f64 * (error / f32::ROUNDOFF).max(1.0);
+                let bounds = span.functions.iter().zip(sizes);
+                bounds.for_each(|(&function, size)| of_functions[function] += error * size + underflow);
             }
         }
         // An RBF value's error is a share of the value, so one more weighted sum bounds that of the others.

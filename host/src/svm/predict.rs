@@ -6,7 +6,7 @@ use super::decide::{Decider, Estimates};
 use super::kernels::Kernels;
 use super::model::vectors_in;
 use super::{Gram, Model, linear};
-use crate::data::{Frame, Points, Rows, Selection, SparseRows};
+use crate::data::{Frame, Origin, Points, Rows, Selection, SparseRows};
 use crate::device::{Device, Kernel};
 use crate::{Error, Result};
 
@@ -50,16 +50,17 @@ impl<'a> Predictor<'a> {
 
     /// The model's vectors, in a frame that holds `rows`.
     fn vectors_beside(&self, rows: Rows) -> Result<Arc<Points<'_>>> {
-        let frame = |vectors: Rows| Frame::new(&[vectors, rows], self.model.gram.origin());
         if let Some(weights) = &self.weights {
-            return Ok(Arc::new(vectors_in(weights.view(), &frame(weights.view())?)?));
+            // A weight vector is far fuller than any row, so the rows set the bands.
+            let frame = Frame::new(&[rows, weights.view()], Origin::Zero)?;
+            return Ok(Arc::new(vectors_in(weights.view(), &frame)?));
         }
         let framed = || self.framed.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(vectors) = framed().clone().filter(|vectors| vectors.frame().holds(rows)) {
             return Ok(vectors);
         }
         let vectors = self.model.vectors.view();
-        let vectors = Arc::new(vectors_in(vectors, &frame(vectors)?)?);
+        let vectors = Arc::new(vectors_in(vectors, &Frame::new(&[vectors, rows], self.model.gram.origin())?)?);
         Ok(framed().insert(vectors).clone())
     }
 

@@ -64,9 +64,10 @@ impl Trainer<'_> {
         loop {
             steps += solution.steps;
             let (outside, nearest) = self.scan(form, &rows, &solution, &places, wanted)?;
-            let unfinished = solution.gap > settings.tolerance;
+            // Where the solver has stopped short, more rows are of use only while they are far worse.
+            let enough = if solution.gap > settings.tolerance { 2.0 * solution.gap } else { settings.tolerance };
             let solved = solution.widened(outside);
-            if !places.is_empty() && (unfinished || solved.gap <= settings.tolerance) {
+            if !places.is_empty() && solved.gap <= enough {
                 return Ok(Some(Screened { rows, solution: Solution { steps, ..solved } }));
             }
             // The sample's coefficients are too small to be a useful start.

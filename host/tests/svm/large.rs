@@ -83,12 +83,14 @@ fn a_linear_model_on_columns_of_all_densities_reaches_the_optimum() {
 }
 
 #[test]
-fn labels_next_to_the_boundary_are_those_of_binary64_under_a_large_cost() {
+fn labels_next_to_the_boundary_are_those_of_binary64_under_extreme_costs() {
     let (mut rng, cpu) = (Rng::with_seed(5), Cpu::new());
-    for (classes, gamma) in [(2, 0.5), (2, 30.0), (4, 3.0)] {
+    for (classes, gamma, cost) in [(2, 0.5, 1e3), (2, 30.0, 1e3), (4, 3.0, 1e3), (2, 1.0, 1e-44)] {
         let data = literal::array(&mut rng, (400, 3), 1.0);
         let labels: Vec<f64> = literal::labels(&mut rng, &data, classes).into_iter().map(f64::from).collect();
-        let parameters = Parameters { cost: 1e3, ..Parameters::new(Kernel::Rbf { gamma }) };
+        // With a tiny cost, only classes of equal size have a boundary.
+        let labels = if cost < 1.0 { (0..400).map(|row| f64::from(row % 2)).collect() } else { labels };
+        let parameters = Parameters { cost, ..Parameters::new(Kernel::Rbf { gamma }) };
         let model = svm::train(&cpu, Examples::new(Rows::Dense64(data.view()), &labels), &parameters).unwrap().model;
         let predictor = Predictor::new(&model).unwrap();
         // Bisection between two sets of points closes in on the boundaries that part them.
@@ -105,4 +107,20 @@ fn labels_next_to_the_boundary_are_those_of_binary64_under_a_large_cost() {
             }
         }
     }
+}
+
+#[test]
+fn a_linear_model_on_wide_sparse_rows_predicts_in_little_memory() {
+    let (mut rng, bench) = (Rng::with_seed(6), crate::workbench::Workbench::new());
+    let mut rows = |count: usize| -> String {
+        let entries =
+            |rng: &mut Rng| (0..50).map(|part| format!(" {}:1", 400 * part + rng.u32(1..=400))).collect::<String>();
+        (0..count).map(|row| format!("{}{}\n", row % 2, entries(&mut rng))).collect()
+    };
+    std::fs::write(bench.path("train"), rows(400)).unwrap();
+    std::fs::write(bench.path("test"), rows(20_000)).unwrap();
+    // A place for every weight in every row would take 2 GB.
+    let script = "$0 svm train -q -t 0 train && ulimit -v 1800000 && $0 svm predict --threads 1 test train.model out";
+    let mut shell = assert_cmd::Command::new("sh");
+    shell.current_dir(bench.path("")).args(["-c", script, env!("CARGO_BIN_EXE_millrace")]).assert().success();
 }

@@ -46,7 +46,7 @@ pub struct TrainingFlags {
     pub row_weights: Option<PathBuf>,
     /// Fit the terms for probability estimates: 0 no, 1 yes
     #[arg(short = 'b', value_name = "0|1", default_value_t = 0, value_parser = value_parser!(u8).range(0..=1))]
-    probability: u8,
+    pub probability: u8,
     /// Cross-validate in this many folds
     #[arg(short = 'v', value_name = "FOLDS", value_parser = value_parser!(u32).range(2..))]
     pub folds: Option<u32>,

@@ -34,7 +34,9 @@ impl Train {
 
     fn train(self, run: &mut Run) -> Result<()> {
         let path = self.model.unwrap_or_else(|| named_after(&self.data, "model"));
-        run.stay_alone_on_small(&[&self.data]);
+        if self.flags.probability == 0 {
+            run.stay_alone_on_small(&[&self.data]);
+        }
         let job = Job::read(run, &self.flags, &self.data, &[&path], false)?;
         let mut training = job.solve(run, |device, examples| svm::train(device, examples, &job.parameters))?;
         training.model.notes = job.notes();

@@ -54,8 +54,21 @@ fn dense_groups<T: Real, S: Simd, const GROUP: usize>(
         }
         let mut sums = [[Vector::constant(simd, 0.0); LINE]; GROUP];
         for (column, line) in lines.iter().enumerate() {
-            for (row, sums) in group.iter().zip(&mut sums) {
-                multiply_add(simd, row[column], line, sums);
+            if S::REGISTER_COUNT >= 32 {
+                for (row, sums) in group.iter().zip(&mut sums) {
+                    multiply_add(simd, row[column], line, sums);
+                }
+                continue;
+            }
+            // With 16 registers there is room for the rows' values, but for only one vector of the line.
+            let mut values = [Vector::constant(simd, 0.0); GROUP];
+            for (value, row) in values.iter_mut().zip(&group) {
+                *value = Vector::splat(simd, row[column]);
+            }
+            for (place, &raw) in line.iter().enumerate() {
+                for (value, sums) in values.iter().zip(&mut sums) {
+                    sums[place] = value.mul_add(value.with(raw), sums[place]);
+                }
             }
         }
         for (out, sums) in out.iter_mut().zip(sums) {

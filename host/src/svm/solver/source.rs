@@ -39,7 +39,7 @@ impl<'a, T: Real> Source<'a, T> {
     /// For each of `rows`, its kernel values with `queries` times `weights`, summed.
     pub fn weighted_sums(&self, rows: &[u32], queries: &[u32], weights: &[f64]) -> Result<Vec<f64>> {
         let mut sums = vec![0.0; rows.len()];
-        let at_a_time = self.points.rows_per_pass().max(4096);
+        let at_a_time = self.points.rows_per_pass().max(1024);
         for (rows, sums) in rows.chunks(at_a_time).zip(sums.chunks_mut(at_a_time)) {
             let (weights, sums) = (aview1(weights).insert_axis(Axis(1)), aview_mut1(sums).insert_axis(Axis(0)));
             self.load(rows)?.add_weighted(self.points.select(queries), weights, sums)?;
