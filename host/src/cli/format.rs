@@ -6,7 +6,9 @@
 //! ```
 
 use std::borrow::Cow;
+use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::iter::repeat_n;
 
 use clap::ValueEnum;
 use serde::{Serialize, Serializer};
@@ -57,6 +59,7 @@ cell_from!(
     u64 => Count(u64::from),
     u32 => Count(u64::from),
     usize => Count(|count| count as u64),
+    i32 => Integer(i64::from),
     f64 => Number(f64::from)
 );
 
@@ -67,35 +70,47 @@ impl<'a, T: Into<Cell<'a>>> From<Option<T>> for Cell<'a> {
 }
 
 impl Cell<'_> {
-    fn for_reading(&self) -> String {
-        match *self {
-            Self::Empty => String::new(),
-            Self::Text(ref text) => readable(text),
-            Self::Count(count) => count.to_string(),
-            Self::Integer(value) => value.to_string(),
-            Self::Fixed(value, decimals) => format!("{value:.decimals$}"),
-            Self::Number(value) if !value.is_normal() => format!("{value:.0}"),
+    /// Replaces `out` with the cell as a table shows it.
+    fn for_reading(&self, out: &mut String) {
+        out.clear();
+        // Writing to a string cannot fail.
+        _ = match *self {
+            Self::Text(ref text) if !text.bytes().all(|byte| (b' '..=b'~').contains(&byte)) => {
+                out.write_str(&readable(text))
+            }
+            Self::Text(ref text) => out.write_str(text),
+            Self::Fixed(value, decimals) => write!(out, "{value:.decimals$}"),
+            Self::Number(value) if !value.is_normal() => write!(out, "{value:.0}"),
             Self::Number(value) => match value.abs().log10().floor() as i32 {
-                exponent @ -3..9 => format!("{value:.*}", (3 - exponent).max(0) as usize),
-                _ => format!("{value:.3e}"),
+                exponent @ -3..9 => write!(out, "{value:.*}", (3 - exponent).max(0) as usize),
+                _ => write!(out, "{value:.3e}"),
             },
-        }
+            Self::Empty | Self::Count(_) | Self::Integer(_) => self.with_csv(|text| out.write_str(text)),
+        };
     }
 
-    fn for_csv(&self) -> String {
-        match self {
-            Self::Empty => String::new(),
-            Self::Text(text) => csv_text(text),
-            Self::Count(count) => count.to_string(),
-            Self::Integer(value) => value.to_string(),
-            Self::Number(value) | Self::Fixed(value, _) => format!("{value:?}"),
+    fn with_csv<R>(&self, take: impl FnOnce(&str) -> R) -> R {
+        match *self {
+            Self::Empty => take(""),
+            Self::Text(ref text) => take(&csv_text(text)),
+            Self::Count(count) => take(itoa::Buffer::new().format(count)),
+            Self::Integer(value) => take(itoa::Buffer::new().format(value)),
+            Self::Number(value) | Self::Fixed(value, _) => take(zmij::Buffer::new().format(value)),
         }
     }
 }
 
+impl std::fmt::Display for Cell<'_> {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let mut text = String::new();
+        self.for_reading(&mut text);
+        out.write_str(&text)
+    }
+}
+
 /// A spreadsheet runs some cells as formulas, unless an apostrophe comes first.
-pub fn csv_text(text: &str) -> String {
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}") } else { text.into() }
+pub fn csv_text(text: &str) -> Cow<'_, str> {
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}").into() } else { text.into() }
 }
 
 /// Escapes what would move a terminal's cursor, change its state or reorder its line.
@@ -117,7 +132,7 @@ impl Serialize for Named<'_> {
 }
 
 impl Format {
-    /// Writes `rows`, each with a cell for every one of `names`. A table goes through them twice,
+    /// Writes `rows`, which start with a cell for every one of `names`. A table goes through them twice,
     /// first for its widths; no format keeps them.
     pub fn write<'a, 'n, R: AsRef<[Cell<'a>]>>(
         self,
@@ -125,57 +140,115 @@ impl Format {
         names: impl AsRef<[&'n str]>,
         rows: impl IntoIterator<Item = R> + Clone,
     ) -> io::Result<()> {
-        let names = names.as_ref();
-        match self {
-            Self::Table => write_table(out, names, rows),
-            Self::Csv => {
+        let mut writer = RowWriter::new(self, names.as_ref());
+        rows.clone()
+            .into_iter()
+            .take(if self == Self::Table { usize::MAX } else { 0 })
+            .for_each(|row| writer.widen(row.as_ref()));
+        writer.write(out, rows)?;
+        writer.finish(out)
+    }
+}
+
+/// Writes rows in batches, each of which leaves whole lines.
+pub struct RowWriter<'n> {
+    format: Format,
+    names: &'n [&'n str],
+    /// In a table, each column's width, and whether it holds text.
+    columns: Vec<(usize, bool)>,
+    has_rows: bool,
+    has_begun: bool,
+    text: String,
+}
+
+impl<'n> RowWriter<'n> {
+    pub fn new(format: Format, names: &'n [&'n str]) -> Self {
+        let columns = names.iter().map(|name| (name.width(), false)).collect();
+        Self { format, names, columns, has_rows: false, has_begun: false, text: String::new() }
+    }
+
+    /// Makes a table's columns wide enough for `row`. Rows that are written do that too.
+    pub fn widen(&mut self, row: &[Cell]) {
+        for ((width, is_text), cell) in self.columns.iter_mut().zip(row) {
+            cell.for_reading(&mut self.text);
+            *width = self.text.width().max(*width);
+            *is_text |= matches!(cell, Cell::Text(_));
+        }
+    }
+
+    pub fn write<'a, R: AsRef<[Cell<'a>]>>(
+        &mut self,
+        out: &mut dyn Write,
+        rows: impl IntoIterator<Item = R>,
+    ) -> io::Result<()> {
+        let (is_first, mut rows) = (!std::mem::replace(&mut self.has_begun, true), rows.into_iter().peekable());
+        match self.format {
+            Format::Table => {
+                let mut line = String::new();
+                if is_first {
+                    rows.peek().inspect(|row| self.widen(row.as_ref()));
+                    self.write_line(out, &self.names.iter().map(|&name| name.into()).collect::<Vec<_>>(), &mut line)?;
+                }
+                rows.try_for_each(|row| self.write_line(out, row.as_ref(), &mut line))
+            }
+            Format::Csv => {
                 // The conversion that `?` would make hides a closed pipe behind another kind.
                 let cause = |error: csv::Error| match error.kind() {
                     csv::ErrorKind::Io(source) => io::Error::new(source.kind(), error),
                     _ => error.into(),
                 };
-                let mut writer = csv::Writer::from_writer(out);
-                writer.write_record(names).map_err(cause)?;
+                let mut writer = csv::WriterBuilder::new().buffer_capacity(1 << 16).from_writer(out);
+                if is_first {
+                    writer.write_record(self.names).map_err(cause)?;
+                }
+                let mut record = csv::ByteRecord::new();
                 for row in rows {
-                    writer.write_record(row.as_ref().iter().map(Cell::for_csv)).map_err(cause)?;
+                    record.clear();
+                    row.as_ref()[..self.names.len()]
+                        .iter()
+                        .for_each(|cell| cell.with_csv(|text| record.push_field(text.as_bytes())));
+                    writer.write_byte_record(&record).map_err(cause)?;
                 }
                 writer.flush()
             }
-            Self::Json => {
-                write!(out, "[")?;
-                for (index, row) in rows.into_iter().enumerate() {
-                    write!(out, "{}\n  ", if index == 0 { "" } else { "," })?;
-                    serde_json::to_writer(&mut *out, &Named(names, row.as_ref()))?;
+            Format::Json => {
+                let mut line = Vec::from(if is_first { "[\n" } else { "" });
+                // A line is not held back for its comma, so between batches the comma starts the next.
+                let mut start = if self.has_rows { ", " } else { "  " };
+                while let Some(row) = rows.next() {
+                    line.extend(std::mem::replace(&mut start, "  ").as_bytes());
+                    serde_json::to_writer(&mut line, &Named(self.names, row.as_ref()))?;
+                    line.extend(if rows.peek().is_some() { &b",\n"[..] } else { b"\n" });
+                    out.write_all(&line)?;
+                    line.clear();
+                    self.has_rows = true;
                 }
-                writeln!(out, "\n]")
+                out.write_all(&line)
             }
         }
     }
-}
 
-fn write_table<'a, R: AsRef<[Cell<'a>]>>(
-    out: &mut dyn Write,
-    names: &[&str],
-    rows: impl IntoIterator<Item = R> + Clone,
-) -> io::Result<()> {
-    let mut columns: Vec<(usize, bool)> = names.iter().map(|name| (name.width(), false)).collect();
-    for row in rows.clone() {
-        for ((width, is_text), cell) in columns.iter_mut().zip(row.as_ref()) {
-            *width = cell.for_reading().width().max(*width);
-            *is_text |= matches!(cell, Cell::Text(_));
+    fn write_line(&mut self, out: &mut dyn Write, cells: &[Cell], line: &mut String) -> io::Result<()> {
+        line.clear();
+        for (cell, (width, is_text)) in cells.iter().zip(&mut self.columns) {
+            cell.for_reading(&mut self.text);
+            let own = if self.text.is_ascii() { self.text.len() } else { self.text.width() };
+            *width = own.max(*width);
+            let padding = *width - own;
+            let (before, after) = if *is_text { (0, padding) } else { (padding, 0) };
+            line.extend(repeat_n(' ', before));
+            line.push_str(&self.text);
+            line.extend(repeat_n(' ', after + 2));
         }
+        line.truncate(line.trim_end().len());
+        line.push('\n');
+        out.write_all(line.as_bytes())
     }
-    let mut write_line = |cells: &[Cell]| {
-        let mut line = String::new();
-        for (cell, &(width, is_text)) in cells.iter().zip(&columns) {
-            let text = cell.for_reading();
-            let padding = " ".repeat(width - text.width());
-            line.extend(if is_text { [&*text, &*padding, "  "] } else { [&*padding, &*text, "  "] });
-        }
-        writeln!(out, "{}", line.trim_end())
-    };
-    write_line(&names.iter().map(|&name| name.into()).collect::<Vec<_>>())?;
-    rows.into_iter().try_for_each(|row| write_line(row.as_ref()))
+
+    pub fn finish(mut self, out: &mut dyn Write) -> io::Result<()> {
+        self.write(out, [[Cell::Empty]; 0])?;
+        if self.format == Format::Json { writeln!(out, "]") } else { Ok(()) }
+    }
 }
 
 #[cfg(test)]

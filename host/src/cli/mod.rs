@@ -36,8 +36,8 @@ enum Command {
     /// Support vector machines, with LIBSVM's flags and files
     #[command(subcommand)]
     Svm(Box<svm::Svm>),
-    /// Mutual information between the columns of a table
-    Mi(mi::Mi),
+    /// Mutual information and transfer entropy between the columns of a table
+    Mi(Box<mi::Mi>),
     /// List the devices that --device can name
     Devices,
     /// Run each job on each device, beside the scalar reference

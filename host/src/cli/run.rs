@@ -119,7 +119,7 @@ impl Run {
     /// Writes to standard output, which `println!` would do with a panic if it were closed.
     pub fn print(&mut self, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
         self.write(|| {
-            let mut out = BufWriter::new(io::stdout().lock());
+            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
             fill(&mut out).and_then(|()| out.flush()).map_err(Error::io(Path::new("standard output")))
         })
     }

@@ -33,8 +33,22 @@ static H: LazyLock<[f64; STEPS + 1]> = LazyLock::new(|| {
     })
 });
 
+/// In bits, for shuffles within each cell of the conditions `z`. The counts of `zx` and `zy` are in its order.
+pub fn conditional_chance<'a>(z: &[u32], mut zx: &'a [u32], mut zy: &'a [u32]) -> f64 {
+    let mut sum = 0.0;
+    for &samples in z {
+        let [x, y] = [&mut zx, &mut zy].map(|counts| {
+            let mut left = samples;
+            let cells = counts.iter().take_while(|&&count| left.checked_sub(count).map(|rest| left = rest).is_some());
+            counts.split_off(..cells.count()).unwrap_or_default()
+        });
+        sum += f64::from(samples) * chance(x, y, samples as usize);
+    }
+    sum / z.iter().map(|&samples| f64::from(samples)).sum::<f64>()
+}
+
 /// In bits, for series of `n` samples with these counts in their occupied bins.
-pub fn chance(x: &[u32], y: &[u32], n: usize) -> f64 {
+fn chance(x: &[u32], y: &[u32], n: usize) -> f64 {
     if x.len() == 1 || y.len() == 1 {
         return 0.0;
     }

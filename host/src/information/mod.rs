@@ -1,7 +1,8 @@
-//! Mutual information between series, on any device.
+//! Mutual information and its kin between series, on any device.
 //!
 //! Series are cut into bins, the occupied cells of each pair are counted, and the device turns the
-//! counts into entropies. Time and memory follow the number of samples, whatever the bins.
+//! counts into entropies. Time and memory follow the number of samples, whatever the bins. A [`Study`]
+//! adds lags, conditions, the other measures and p-values, and [`Windows`] slide along the series.
 //!
 //! ```
 //! use millrace::device::Reference;
@@ -15,15 +16,25 @@
 
 mod bins;
 mod chance;
+mod changes;
+mod coding;
 mod count;
-mod pairs;
+mod neighbours;
 mod series;
+mod study;
+mod surrogates;
+mod tables;
+mod tally;
 #[cfg(test)]
 mod tests;
+mod windows;
 
 use std::num::NonZeroU32;
 
-pub use pairs::{all_pairs, mutual_information};
+pub use bins::FixedBins;
+pub use changes::Change;
+pub use study::{Measure, Pair, Study, all_pairs, mutual_information};
+pub use windows::{Completed, Sliding, Windows};
 
 /// The longest series: counts fit in 32 bits, and twice a rank times the bins in 64.
 pub const MOST_SAMPLES: usize = 1 << 31;
@@ -54,22 +65,35 @@ impl Settings {
     /// The bins for `samples` samples. The default is their cube root, rounded down and at least 2:
     /// the resolution grows with the data while what chance gives, about `bins² / samples`, falls.
     pub fn bins_for(self, samples: usize) -> u32 {
-        // The half keeps an exact cube clear of the root's rounding.
-        self.bins.map_or_else(|| ((samples as f64 + 0.5).cbrt() as u32).max(2), NonZeroU32::get)
+        self.bins_among(samples, 2)
+    }
+
+    /// The same for a table of several `variables`, with one root more than there are of them.
+    fn bins_among(self, samples: usize, variables: usize) -> u32 {
+        // The half keeps an exact power clear of the root's rounding.
+        let root = || (samples as f64 + 0.5).powf(1.0 / (variables.max(2) + 1) as f64) as u32;
+        self.bins.map_or_else(|| root().max(2), NonZeroU32::get)
     }
 }
 
 /// What two series share.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Estimate {
-    /// The plug-in estimate in bits, never negative. `None` if no row has both values.
+    /// The estimate in bits, or a share if it is normalised. Never negative, and `None` without data.
     pub value: Option<f64>,
-    /// The mean of `value` over all shuffles of one series, to within a few percent.
+    /// The mean of `value` over all shuffles of one series, to within a few percent. With conditions,
+    /// rows are shuffled among those that agree on them.
     pub chance: Option<f64>,
     /// The rows that have both values.
     pub n: usize,
-    /// The bins that each series was cut into.
+    /// The bins that each series was cut into, or 0 for the nearest-neighbour estimator.
     pub bins: u32,
+}
+
+impl Estimate {
+    fn empty(bins: u32) -> Self {
+        Self { value: None, chance: None, n: 0, bins }
+    }
 }
 
 /// Into how many parts to split `samples` when each part needs a table of `table` entries.

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 
 use super::TASK_SAMPLES;
+use crate::vector::set_bits;
 
 /// Independent running extremes, enough to fill the vector units.
 const LANES: usize = 32;
@@ -33,26 +34,50 @@ impl<'a> Series<'a> {
         self.present < self.values.len()
     }
 
-    /// The number of rows where both series have a value.
-    pub fn shared(&self, other: &Series) -> usize {
-        if !self.has_gaps() || !other.has_gaps() {
-            return self.present.min(other.present);
-        }
-        self.values.iter().zip(&*other.values).filter(|(a, b)| !a.is_nan() & !b.is_nan()).count()
+    fn borrowed(&self) -> Series<'_> {
+        Series { values: Cow::Borrowed(&self.values), ..*self }
     }
 
-    /// This series on the rows where both have a value.
-    pub fn beside(&self, other: &Series) -> Series<'_> {
-        if !self.has_gaps() && !other.has_gaps() {
-            return Series { values: Cow::Borrowed(&self.values), ..*self };
+    /// The values `delay` rows before each row from `reach` on.
+    pub fn delayed(&self, delay: usize, reach: usize) -> Series<'_> {
+        match self.values.len().checked_sub(reach) {
+            _ if reach == 0 => self.borrowed(),
+            Some(rows) => Series::new(&self.values[reach - delay..][..rows]),
+            None => Series::new(Vec::new()),
         }
-        let (mut kept, mut length) = (vec![0.0; self.values.len()], 0);
-        for (&value, other) in self.values.iter().zip(&*other.values) {
-            kept[length] = value;
-            length += usize::from(!value.is_nan() & !other.is_nan());
-        }
-        kept.truncate(length);
+    }
+
+    /// This series on `rows`.
+    pub fn on(&self, rows: &Rows) -> Series<'_> {
+        let Some(masks) = &rows.masks else { return self.borrowed() };
+        let mut kept = Vec::with_capacity(rows.count);
+        self.values.chunks(64).zip(masks).for_each(|(values, &mask)| kept.extend(set_bits(mask).map(|at| values[at])));
         Series::new(kept)
+    }
+
+    pub fn without_gaps(&self) -> Series<'_> {
+        self.on(&Rows::of(&[self]))
+    }
+}
+
+/// The rows where each of some series has a value.
+pub struct Rows {
+    pub count: usize,
+    /// A bit for each row, unless all are chosen.
+    masks: Option<Vec<u64>>,
+}
+
+impl Rows {
+    pub fn of(all: &[&Series]) -> Self {
+        let mut masks: Option<Vec<u64>> = None;
+        for series in all.iter().filter(|series| series.has_gaps()) {
+            let masks = masks.get_or_insert_with(|| vec![u64::MAX; series.values.len().div_ceil(64)]);
+            for (mask, values) in masks.iter_mut().zip(series.values.chunks(64)) {
+                *mask &= (0..).zip(values).fold(0, |own, (at, value)| own | u64::from(!value.is_nan()) << at);
+            }
+        }
+        let count = |masks: &Vec<u64>| masks.iter().map(|mask| mask.count_ones() as usize).sum();
+        Self { count: masks.as_ref().map_or(all[0].values.len(), count), masks }
     }
 }
 

@@ -1,6 +1,7 @@
 //! The fast code against the definitions, written as literally as they can be.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
 
 use fastrand::Rng;
 
@@ -41,8 +42,7 @@ fn assert_matches_definition(series: &[Vec<f64>], pairs: &[[usize; 2]], settings
 }
 
 fn estimate(series: &[Vec<f64>], pairs: &[[usize; 2]], settings: Settings) -> Vec<Estimate> {
-    let series: Vec<&[f64]> = series.iter().map(Vec::as_slice).collect();
-    mutual_information(&Cpu::new(), &series, pairs, settings).unwrap()
+    mutual_information(&Cpu::new(), &slices(series), pairs, settings).unwrap()
 }
 
 fn both_binnings(bins: u32) -> [Settings; 2] {
@@ -130,4 +130,200 @@ fn unusable_series_are_refused() {
     assert_eq!(refusal(3, [0, 2]), "series 2 holds an infinity");
     assert_eq!(refusal(2, [0, 1]), "series 0 has 2 samples, but series 1 has 1");
     assert_eq!(refusal(2, [0, 2]), "there is no series 2 among 2");
+}
+
+fn count(count: usize) -> NonZeroUsize {
+    NonZeroUsize::new(count).unwrap()
+}
+
+fn slices(series: &[Vec<f64>]) -> Vec<&[f64]> {
+    series.iter().map(Vec::as_slice).collect()
+}
+
+/// A series' codes among all its values, with `None` for a gap.
+fn codes_with_gaps(values: &[f64], bins: u32, binning: Binning) -> Vec<Option<u64>> {
+    let present: Vec<f64> = values.iter().copied().filter(|value| !value.is_nan()).collect();
+    let mut codes = if binning == Binning::Width { width_codes } else { frequency_codes }(&present, bins).into_iter();
+    values.iter().map(|value| if value.is_nan() { None } else { codes.next() }).collect()
+}
+
+/// For each row from `first` on: `x`, `y` and the conditions, as the measures' documentation says.
+fn tuples<T: Copy>(study: &Study, series: &[Vec<T>], Pair { x, y, lag }: Pair, first: usize) -> Vec<Vec<T>> {
+    let history = if let Measure::Transfer { history } = study.measure { history.get() } else { 0 };
+    let tuple = |latest: usize| {
+        let t = latest.checked_add_signed(lag.min(0) as isize)?;
+        let mut tuple = vec![series[x][t.checked_add_signed(-lag as isize)?], series[y][t]];
+        for back in 1..=history {
+            tuple.push(series[y][t.checked_sub(back)?]);
+        }
+        tuple.extend(study.given.iter().map(|&given| series[given][t - history.min(1)]));
+        Some(tuple)
+    };
+    (first..series[0].len()).filter_map(tuple).collect()
+}
+
+fn literal_value(measure: Measure, tuples: &[Vec<Option<u64>>]) -> Option<f64> {
+    let whole: Vec<_> = tuples.iter().filter(|tuple| tuple.iter().all(Option::is_some)).collect();
+    let with =
+        |x: bool, y: bool| entropy(whole.iter().map(|row| (row[0].filter(|_| x), row[1].filter(|_| y), &row[2..])));
+    let [z, zx, zy, zxy] = [with(false, false), with(true, false), with(false, true), with(true, true)];
+    (!whole.is_empty()).then_some(match measure {
+        Measure::Entropy => zx - z,
+        Measure::Normalised if zx + zy - 2.0 * z < 1e-12 => 0.0,
+        Measure::Normalised => 2.0 * (zx + zy - z - zxy) / (zx + zy - 2.0 * z),
+        _ => zx + zy - z - zxy,
+    })
+}
+
+fn random_study(random: &mut Rng) -> (Study, Vec<Pair>) {
+    let measures = [
+        Measure::Mutual,
+        Measure::Normalised,
+        Measure::Entropy,
+        Measure::Transfer { history: count(random.usize(1..4)) },
+    ];
+    let (measure, bins) = (random.choice(measures).unwrap(), random.choice([0, 2, 3, 10, 3000]).unwrap());
+    let settings = both_binnings(bins)[random.usize(..2)];
+    let pair = |_| match (measure, random.usize(..3), random.usize(..3)) {
+        (Measure::Entropy, x, _) => Pair { x, y: x, lag: 0 },
+        (Measure::Transfer { .. }, x, y) => Pair { x, y, lag: random.i32(1..4) },
+        (_, x, y) => Pair { x, y, lag: random.i32(-2..3) },
+    };
+    let pairs = (0..6).map(pair).collect();
+    (Study { measure, given: (3..random.usize(3..6)).collect(), settings, neighbours: None }, pairs)
+}
+
+fn assert_close(found: Estimate, expected: Option<f64>, study: &Study) {
+    let is_close = |(found, expected): (f64, f64)| (found - expected).abs() < 1e-9;
+    let agree = found.value.zip(expected).map_or(found.value == expected, is_close);
+    assert!(agree, "{found:?} is not {expected:?} in {study:?}");
+}
+
+#[test]
+fn every_measure_matches_its_definition_with_lags_conditions_and_gaps() {
+    let mut random = Rng::with_seed(4);
+    for _ in 0..600 {
+        let ((study, pairs), n) = (random_study(&mut random), random.choice([1, 3, 30, 300]).unwrap());
+        let series = awkward_series(&mut random, 5, n);
+        for (&pair, found) in pairs.iter().zip(study.estimate(&Cpu::new(), &slices(&series), &pairs).unwrap()) {
+            let codes = |values: &Vec<f64>| codes_with_gaps(values, found.bins, study.settings.binning);
+            let coded = if let Measure::Transfer { .. } = study.measure {
+                tuples(&study, &series.iter().map(codes).collect::<Vec<_>>(), pair, 0)
+            } else {
+                let mut rows = tuples(&study, &series, pair, 0);
+                rows.retain(|row| row.iter().all(|value| !value.is_nan()));
+                let column = |at: usize| codes(&rows.iter().map(|row| row[at]).collect());
+                let columns: Vec<_> = (0..2 + study.given.len()).map(column).collect();
+                (0..rows.len()).map(|row| columns.iter().map(|column| column[row]).collect()).collect()
+            };
+            assert_close(found, literal_value(study.measure, &coded), &study);
+        }
+    }
+}
+
+#[test]
+fn sliding_windows_equal_each_window_counted_afresh() {
+    let mut random = Rng::with_seed(5);
+    for _ in 0..150 {
+        let ((study, pairs), series) = (random_study(&mut random), awkward_series(&mut random, 5, 150));
+        let (length, step) = (random.usize(1..60), random.choice([1, 7, 70]).unwrap());
+        let (bins, binning) = (study.bins_for(length).min(500), study.settings.binning);
+        let fixed = series.iter().map(|values| FixedBins::of(values, bins, binning)).collect();
+        let mut windows =
+            Windows::new(&study, &pairs, fixed, Sliding { length: count(length), step: count(step) }).unwrap();
+        let codes: Vec<_> = series.iter().map(|values| codes_with_gaps(values, bins, binning)).collect();
+        let (reach, mut seen) = (Windows::reach(&study, &pairs, 5).unwrap(), 0);
+        for start in (0..150).step_by(25) {
+            let found =
+                windows.push(&series.iter().map(|values| &values[start..start + 25]).collect::<Vec<_>>()).unwrap();
+            for (window, &end) in found.ends.iter().enumerate() {
+                assert_eq!(end, reach + length - 1 + seen * step);
+                seen += 1;
+                for (&pair, estimates) in pairs.iter().zip(&found.estimates) {
+                    let own = &tuples(&study, &codes, pair, end + 1 - length)[..length];
+                    assert_close(estimates[window], literal_value(study.measure, own), &study);
+                }
+            }
+        }
+        assert_eq!(seen, (150 - reach - length) / step + 1);
+    }
+}
+
+fn gaussian(random: &mut Rng) -> f64 {
+    (-2.0 * (1.0 - random.f64()).ln()).sqrt() * (std::f64::consts::TAU * random.f64()).cos()
+}
+
+fn autocorrelated(random: &mut Rng, n: usize) -> Vec<f64> {
+    let walk = (0..n + 100).scan(0.0, |level, _| {
+        *level = 0.9 * *level + gaussian(random);
+        Some(*level)
+    });
+    walk.skip(100).collect()
+}
+
+#[test]
+fn about_one_p_value_in_twenty_is_significant_on_independent_autocorrelated_series() {
+    let mut random = Rng::with_seed(6);
+    let series: Vec<_> = (0..1200).map(|_| autocorrelated(&mut random, 500)).collect();
+    for (measure, lag) in [(Measure::Mutual, 0), (Measure::Transfer { history: count(1) }, 1)] {
+        let pairs: Vec<_> = (0..600).map(|pair| Pair { x: 2 * pair, y: 2 * pair + 1, lag }).collect();
+        let study = Study { measure, ..Study::default() };
+        let p_values = study.p_values(&Cpu::new(), &slices(&series), &pairs, count(199), 1).unwrap();
+        let significant = p_values.iter().filter(|p| p.unwrap() <= 0.05).count();
+        assert!((15..=45).contains(&significant), "{significant} of 600 with {measure:?}");
+    }
+}
+
+#[test]
+fn the_level_of_chance_is_the_mean_on_independent_series_under_conditions_too() {
+    let mut random = Rng::with_seed(7);
+    let series: Vec<Vec<f64>> = (0..42).map(|_| (0..800).map(|_| random.f64()).collect()).collect();
+    let pairs: Vec<_> = all_pairs(40).into_iter().map(|[x, y]| Pair { x, y, lag: 1 }).collect();
+    for (measure, given) in [(Measure::Transfer { history: count(2) }, vec![]), (Measure::Normalised, vec![40, 41])] {
+        let found =
+            Study { measure, given, ..Study::default() }.estimate(&Cpu::new(), &slices(&series), &pairs).unwrap();
+        let [value, chance] = [|own: &Estimate| own.value, |own: &Estimate| own.chance]
+            .map(|of| found.iter().filter_map(of).sum::<f64>());
+        approx::assert_relative_eq!(value, chance, max_relative = 0.06);
+    }
+}
+
+#[test]
+fn nearest_neighbours_match_a_search_of_all_points_and_the_closed_form_for_gaussians() {
+    let mut random = Rng::with_seed(8);
+    let mut correlated = |n: usize, rho: f64| {
+        let x: Vec<f64> = (0..n).map(|_| gaussian(&mut random)).collect();
+        let y = x.iter().map(|x| 1e9 + 1e3 * (rho * x + (1.0 - rho * rho).sqrt() * gaussian(&mut random))).collect();
+        vec![x, y]
+    };
+    let ksg = |series: &[Vec<f64>], k| {
+        let study = Study { neighbours: NonZeroUsize::new(k), ..Study::default() };
+        study.estimate(&Reference, &slices(series), &[Pair { x: 0, y: 1, lag: 0 }]).unwrap()[0].value
+    };
+    for rho in [0.0, 0.5, 0.95] {
+        approx::assert_abs_diff_eq!(
+            ksg(&correlated(30_000, rho), 3).unwrap(),
+            -0.5 * (1.0 - rho * rho).log2(),
+            epsilon = 0.02
+        );
+    }
+    let psi = |m: usize| (1..m).map(|term| 1.0 / term as f64).sum::<f64>();
+    for (n, k) in [(12, 1), (300, 3), (300, 40)] {
+        let series = correlated(n, 0.9);
+        let spreads = [0, 1].map(|axis| ndarray::aview1(&series[axis]).std(0.0));
+        let apart = |axis: usize, a: usize, b: usize| (series[axis][a] - series[axis][b]).abs() / spreads[axis];
+        let of_point = |own: usize| {
+            let mut distances: Vec<f64> = (0..n).map(|other| apart(0, own, other).max(apart(1, own, other))).collect();
+            distances.sort_by(f64::total_cmp);
+            (0..2).map(|axis| psi((0..n).filter(|&other| apart(axis, own, other) < distances[k]).count())).sum::<f64>()
+        };
+        let nats = psi(n) + psi(k) - (0..n).map(of_point).sum::<f64>() / n as f64;
+        approx::assert_abs_diff_eq!(ksg(&series, k).unwrap(), nats / std::f64::consts::LN_2, epsilon = 1e-9);
+    }
+    let dice: Vec<Vec<f64>> = (0..2).map(|_| (0..5000).map(|_| random.u8(..6).into()).collect()).collect();
+    assert!(ksg(&dice, 3).unwrap() < 0.03);
+    assert_eq!(
+        [ksg(&[vec![1.0; 9], dice[0][..9].into()], 3), ksg(&[vec![1.0, 2.0], vec![1.0, 2.0]], 3)],
+        [Some(0.0), None]
+    );
 }

@@ -19,7 +19,7 @@ use millrace_hdl::command::DEPTH;
 use ndarray::Array2;
 
 use super::format::Format;
-use super::mi as columns;
+use super::mi::columns;
 use super::run::Run;
 use measure::{COLUMNS, Job, Measurement};
 
@@ -67,7 +67,9 @@ impl Bench {
         run.claim(&[path], &[])?;
         if self.job.map_or_else(|| is_table(path), |job| job == Kind::Mi) {
             let table = columns::read(run, path, self.input.table.options())?;
-            let (_, series) = columns::to_pair(path, columns::numeric_columns(&table))?;
+            let chosen = columns::numeric_columns(&table);
+            columns::check_pairs(path, &table, &chosen)?;
+            let series = chosen.iter().flat_map(|&column| columns::numbers(&table.columns[column])).collect();
             return compare(run, &[&mi::Mi(series)]);
         }
         let data = run.read(|| self.input.read(path, Labels::Classes, wanted(Kind::Svm)))?;

@@ -29,7 +29,7 @@ impl<'a, W: Write> PredictionWriter<'a, W> {
                 .notes
                 .schema
                 .class_name(label.into())
-                .map(|name| if is_csv { csv_text(name) } else { name.into() });
+                .map(|name| if is_csv { csv_text(name).into_owned() } else { name.into() });
             (f64::from(label), name.unwrap_or_else(|| label.to_string()))
         };
         let classes: Vec<_> = model.labels().iter().map(class).collect();

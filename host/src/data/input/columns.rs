@@ -2,12 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::dataset::Places;
 use super::format::Format;
 use super::npy::Npy;
-use super::stream::Stream;
+use super::stream::{Bytes, Stream, live_text};
 use super::{Dataset, InputOptions, batches};
 use crate::data::table::{Column, Role, Table, TableOptions, TableReader, Values};
 use crate::{Error, Result};
@@ -35,6 +35,38 @@ pub fn read_table(path: &Path, options: TableOptions) -> Result<Table> {
 /// [`read_table`] from a stream, as if it were a file called `name`.
 pub fn read_table_from(reader: impl Read + Send, name: &Path, options: TableOptions) -> Result<Table> {
     table(Stream::new(reader, name, None)?, options)
+}
+
+/// A table that is still being written, as the rows that have come since the last item. The first
+/// item settles which columns hold numbers.
+pub struct LiveTable {
+    reader: TableReader<Bytes<'static>>,
+    roles: Vec<Role>,
+    path: PathBuf,
+}
+
+impl LiveTable {
+    /// Waits for the top of the table, but for no more than `rows` rows, or 3.
+    pub fn open(path: &Path, rows: usize, options: TableOptions) -> Result<Self> {
+        let (text, path) = live_text(path)?;
+        let reader = TableReader::live(text, path, rows, options)?;
+        Ok(Self { roles: vec![Role::Any; reader.names().names.len()], reader, path: path.into() })
+    }
+}
+
+impl Iterator for LiveTable {
+    type Item = Result<Table>;
+
+    fn next(&mut self) -> Option<Result<Table>> {
+        let read = self.reader.read(usize::MAX, &self.roles).map(|(columns, lines)| {
+            for (role, column) in self.roles.iter_mut().zip(&columns) {
+                *role = if matches!(column.values, Values::Numbers(_)) { Role::Numbers } else { Role::KnownClasses };
+            }
+            let notes = Vec::from_iter(self.reader.note.take());
+            (!lines.is_empty()).then(|| Table { columns, notes, path: self.path.clone() })
+        });
+        read.transpose()
+    }
 }
 
 fn table(stream: Stream, options: TableOptions) -> Result<Table> {

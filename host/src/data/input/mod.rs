@@ -27,7 +27,7 @@ use std::path::{Path, PathBuf};
 
 pub use arrays::read_weights;
 pub use batches::Batches;
-pub use columns::{read_table, read_table_from};
+pub use columns::{LiveTable, read_table, read_table_from};
 pub use dataset::{Dataset, Schema};
 
 use super::table::TableOptions;

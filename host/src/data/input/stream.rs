@@ -35,12 +35,8 @@ pub struct Stream<'a> {
 
 impl<'a> Stream<'a> {
     pub fn open(path: &Path) -> Result<Self> {
-        if path == Path::new("-") {
-            return Self::new(io::stdin(), "standard input".as_ref(), None);
-        }
-        let file = File::open(path).map_err(Error::io(path))?;
-        let metadata = file.metadata().map_err(Error::io(path))?;
-        Self::new(file, path, metadata.is_file().then_some(metadata.len()))
+        let (bytes, path, size) = source(path)?;
+        Self::new(bytes, path, size)
     }
 
     pub fn new(reader: impl Read + Send + 'a, path: &Path, size: Option<u64>) -> Result<Self> {
@@ -48,13 +44,36 @@ impl<'a> Stream<'a> {
             let (bytes, compressed) = decompress(Box::new(reader))?;
             let (mut head, mut bytes) = peek(bytes, NPY_MAGIC.len() as u64)?;
             if head != NPY_MAGIC {
-                let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
-                (head, bytes) = peek(Box::new(text), HEAD)?;
+                (head, bytes) = peek(as_text(bytes), HEAD)?;
             }
             Ok((head, bytes, compressed))
         };
         let (head, bytes, compressed) = unwrap().map_err(Error::io(path))?;
         Ok(Self { bytes, format: Format::of(path, &head)?, path: path.into(), size: size.filter(|_| !compressed) })
+    }
+}
+
+/// The bytes at `path`, what errors call them, and their number if they are a regular file.
+fn source(path: &Path) -> Result<(Bytes<'static>, &Path, Option<u64>)> {
+    if path == Path::new("-") {
+        return Ok((Box::new(io::stdin()), "standard input".as_ref(), None));
+    }
+    let file = File::open(path).map_err(Error::io(path))?;
+    let metadata = file.metadata().map_err(Error::io(path))?;
+    Ok((Box::new(file), path, metadata.is_file().then_some(metadata.len())))
+}
+
+fn as_text(bytes: Bytes) -> Bytes {
+    Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes))
+}
+
+/// The text of a table and what errors call it, without waiting for enough of it to tell its format.
+pub fn live_text(path: &Path) -> Result<(Bytes<'static>, &Path)> {
+    let (bytes, path, _) = source(path)?;
+    let (head, bytes) = decompress(bytes).and_then(|(bytes, _)| peek(bytes, 6)).map_err(Error::io(path))?;
+    match Format::of(path, &head)? {
+        Format::Npy => Err(Error::input(path, None, "only a table's rows can be followed, and this is an array")),
+        _ => Ok((as_text(bytes), path)),
     }
 }
 

@@ -38,7 +38,12 @@ impl Texts {
 
     /// The texts, row by row.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = &str> + ExactSizeIterator {
-        (0..self.ends.len()).map(|row| &self.joined[row.checked_sub(1).map_or(0, |row| self.ends[row])..self.ends[row]])
+        (0..self.ends.len()).map(|row| self.get(row))
+    }
+
+    /// The text of a row, which must exist.
+    pub fn get(&self, row: usize) -> &str {
+        &self.joined[row.checked_sub(1).map_or(0, |row| self.ends[row])..self.ends[row]]
     }
 
     /// The first text that is neither a number nor a gap: what makes this a column of text.

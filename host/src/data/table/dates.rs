@@ -1,4 +1,4 @@
-//! Telling columns of dates and times from other text. Their values are never needed.
+//! Telling columns of dates and times from other text, and which way they run.
 
 use super::cell::Cell;
 use super::{Column, Values};
@@ -29,6 +29,77 @@ impl Column {
         NAMES.iter().any(|name| name.eq_ignore_ascii_case(&self.name))
             || matches!(&self.values, Values::Text(texts) if texts.iter().all(|text| is_date(text) || Cell::read(text) == Cell::Gap))
     }
+
+    /// Whether these dates fall from row to row, however their days and months are read.
+    pub fn runs_backwards(&self) -> bool {
+        let runs = |keys: &mut dyn Iterator<Item = [f64; 4]>| {
+            let (mut rises, mut falls, mut last) = (false, false, None);
+            for key in keys {
+                let before = last.replace(key).unwrap_or(key);
+                (rises, falls) = (rises || key > before, falls || key < before);
+                if rises && falls {
+                    break;
+                }
+            }
+            (rises, falls)
+        };
+        let readings = match &self.values {
+            Values::Numbers(values) => {
+                vec![runs(&mut values.iter().filter(|value| !value.is_nan()).map(|&value| [value; 4]))]
+            }
+            Values::Text(texts) => {
+                let sample = || texts.iter().step_by(1 + texts.iter().len() / ORDER_SAMPLE);
+                [false, true].map(|day_first| runs(&mut sample().filter_map(|text| order_key(text, day_first)))).into()
+            }
+        };
+        readings.contains(&(false, true)) && !readings.contains(&(true, false))
+    }
+}
+
+/// Dates looked at for their order.
+const ORDER_SAMPLE: usize = 1000;
+
+/// The year, month, day and time of day, or as many of them as there are, so that later is larger.
+fn order_key(text: &str, day_first: bool) -> Option<[f64; 4]> {
+    let month = |word: &str| {
+        MONTHS.iter().position(|name| word.get(..3).is_some_and(|start| name[..3].eq_ignore_ascii_case(start)))
+    };
+    let words = || text.split(|c: char| !c.is_alphabetic());
+    let (date, time) = text.split_at(
+        text.find(':').map_or(text.len(), |colon| text[..colon].trim_end_matches(|c: char| c.is_ascii_digit()).len()),
+    );
+    let numbers = |text: &str| {
+        text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect::<Vec<f64>>()
+    };
+    let has = |wanted: &str| words().any(|word| word.eq_ignore_ascii_case(wanted));
+    let mut clock = numbers(time);
+    if let Some(hour) = clock.first_mut().filter(|_| has("am") || has("pm")) {
+        *hour = *hour % 12.0 + if has("pm") { 12.0 } else { 0.0 };
+    }
+    let seconds = clock.iter().zip([3600.0, 60.0, 1.0]).map(|(count, unit)| count * unit).sum();
+    let [year, month, day] = match (&numbers(date)[..], words().find_map(month).map(|month| month as f64)) {
+        ([], _) if clock.is_empty() => return None,
+        (&[year, day, ..], Some(month)) if year > 31.0 => [year, month, day],
+        (&[day, year, ..], Some(month)) => [year, month, day],
+        (&[year], Some(month)) => [year, month, 0.0],
+        (&[year, month, day, ..], None) if year > 31.0 => [year, month, day],
+        (&[a, b, year, ..], None) => {
+            if day_first {
+                [year, b, a]
+            } else {
+                [year, a, b]
+            }
+        }
+        (&[a, b], None) => {
+            if a > 31.0 {
+                [a, b, 0.0]
+            } else {
+                [b, a, 0.0]
+            }
+        }
+        (other, _) => [other.first().copied().unwrap_or(0.0), 0.0, 0.0],
+    };
+    Some([year, month, day, seconds])
 }
 
 fn is_date(text: &str) -> bool {
@@ -78,4 +149,21 @@ fn dates_are_told_from_other_text() {
         "May|10-20|5 kg|3%|A-1-2|t1|1,23,456.5|1/2|(1.5)|-|$1,200.50".split('|').find(|text| is_date(text)),
         None
     );
+}
+
+#[cfg(test)]
+#[test]
+fn dates_run_backwards_only_if_no_reading_has_them_rise() {
+    let runs_backwards = |dates: &str| {
+        let mut texts = super::Texts::default();
+        dates.split('|').for_each(|date| texts.push(date));
+        Column { name: "day".into(), values: Values::Text(texts) }.runs_backwards()
+    };
+    let falling = "2024-03-02|2024-03-01|2023-12-31;01/02/2024|12/29/2023;2.2.24|1.2.24|31.1.24;Feb 1, 2024|Jan 31, 2024;\
+                   1 Apr 2024|29 Mar 2024;1:00 PM|12:30 PM||11:00 AM;2024Q1|2023Q4;2024-03-01T10:00:00Z|2024-03-01T09:00:00Z";
+    for dates in falling.split(';') {
+        assert!(runs_backwards(dates), "{dates}");
+        assert!(!runs_backwards(&dates.rsplit('|').collect::<Vec<_>>().join("|")), "{dates}");
+    }
+    assert!(!runs_backwards("02/01/2024|01/02/2024") && !runs_backwards("2024-03-01|2024-03-01"));
 }

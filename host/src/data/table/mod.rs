@@ -43,6 +43,14 @@ pub struct Table {
 }
 
 impl Table {
+    /// The number of rows.
+    pub fn rows(&self) -> usize {
+        self.columns.first().map_or(0, |column| match &column.values {
+            Values::Numbers(values) => values.len(),
+            Values::Text(texts) => texts.iter().len(),
+        })
+    }
+
     /// The indices of the columns that a user means. Each of `wanted` is a column, or several with
     /// commas between them: a name, else the only name that differs from it in letter case alone,
     /// else a position from 1.

@@ -33,12 +33,26 @@ pub struct TableReader<R> {
 impl<R: Read> TableReader<R> {
     /// Reads the top of `stream`, which is UTF-8 and holds about `size` bytes, or 0 if that is unknown.
     pub fn new(stream: R, path: &Path, size: u64, options: TableOptions) -> Result<Self> {
-        let (text, rest) = (String::new(), Vec::new());
-        let mut window = Window { stream, path: path.into(), size, text, rest, lines_before: 0, idle: 0, ended: false };
+        let mut window = Window::new(stream, path, size, false);
         let has_top = |text: &str| text.split(['\r', '\n']).filter(|line| has_content(line)).nth(TOP_LINES).is_some();
         while !window.ended && !has_top(&window.text) {
             window.fill(STEP.max(2 * window.text.len()))?;
         }
+        Self::on_top_of(window, options)
+    }
+
+    /// For a stream whose rows come over time: each read gives those that are there, and waits only
+    /// if there are none. The layout is found once `rows` rows have come, or a few.
+    pub fn live(stream: R, path: &Path, rows: usize, options: TableOptions) -> Result<Self> {
+        let mut window = Window::new(stream, path, 0, true);
+        let has_digit = |line: &&str| line.contains(|c: char| c.is_ascii_digit());
+        while !window.ended && window.text.split(['\r', '\n']).filter(has_digit).count() < rows.clamp(3, TOP_LINES) {
+            window.fill(window.text.len())?;
+        }
+        Self::on_top_of(window, options)
+    }
+
+    fn on_top_of(window: Window<R>, options: TableOptions) -> Result<Self> {
         let layout = Layout::find(window.source(window.text.len()), options.header)?;
         let note = match (layout.header, window.source(window.text.len()).line(layout.header.unwrap_or(layout.body))) {
             (Some(_), 1) => None,
@@ -89,15 +103,58 @@ struct Window<R> {
     /// The bytes of empty rows that were read last.
     idle: usize,
     ended: bool,
+    /// Whether to take what is there, and not wait for a whole step.
+    live: bool,
 }
 
 impl<R: Read> Window<R> {
+    fn new(stream: R, path: &Path, size: u64, live: bool) -> Self {
+        let (text, rest) = (String::new(), Vec::new());
+        Self { stream, path: path.into(), size, text, rest, lines_before: 0, idle: 0, ended: false, live }
+    }
+
+    /// Where the rows from `start` that have come end. It waits for at least one.
+    fn arrived_end(&mut self, start: usize, separator: u8) -> Result<usize> {
+        while !self.ended {
+            let text = &self.text[start..];
+            let last_row = text.trim_end_matches(['\r', '\n']).len().checked_sub(1);
+            if let Some(length) = last_row.and_then(|least| row_end(text.as_bytes(), least, separator)) {
+                return Ok(start + length);
+            } else if text.len() > LONGEST_ROW {
+                return Err(self.unclosed(start));
+            }
+            self.fill(self.text.len())?;
+        }
+        Ok(self.text.len())
+    }
+
+    fn unclosed(&self, start: usize) -> Error {
+        let cause = format!("a quote below opens and does not close in {} MiB", LONGEST_ROW >> 20);
+        self.source(self.text.len()).error(start, cause)
+    }
+
+    /// Adds up to `bytes` to the text that is not whole yet.
+    fn take(&mut self, bytes: usize) -> std::io::Result<()> {
+        if self.live {
+            let mut space = [0; 1 << 16];
+            let read = self.stream.read(&mut space)?;
+            self.rest.extend_from_slice(&space[..read]);
+            self.ended = read == 0;
+        } else {
+            self.ended = self.stream.by_ref().take(bytes as u64).read_to_end(&mut self.rest)? < bytes;
+        }
+        Ok(())
+    }
+
     fn source(&self, end: usize) -> Source<'_> {
         Source { text: &self.text[..end], path: &self.path, lines_before: self.lines_before }
     }
 
     /// Where the rows that fill about `bytes` from `start` end.
     fn rows_end(&mut self, start: usize, bytes: usize, separator: u8) -> Result<usize> {
+        if self.live {
+            return self.arrived_end(start, separator);
+        }
         // Looking ahead keeps the file's last row together with the knowledge that it is the last.
         let mut ahead = STEP.min(bytes);
         loop {
@@ -109,10 +166,7 @@ impl<R: Read> Window<R> {
             match row_end(&self.text.as_bytes()[start..], bytes, separator) {
                 Some(length) => return Ok(start + length),
                 None if ahead <= LONGEST_ROW => ahead *= 2,
-                None => {
-                    let cause = format!("a quote below opens and does not close in {} MiB", LONGEST_ROW >> 20);
-                    return Err(self.source(self.text.len()).error(start, cause));
-                }
+                None => return Err(self.unclosed(start)),
             }
         }
     }
@@ -129,9 +183,7 @@ impl<R: Read> Window<R> {
                 let cause = format!("the table is over the limit of {} GiB; save it as .npy", LARGEST_TEXT >> 30);
                 return Err(Error::input(&self.path, None, cause));
             }
-            let step = STEP.max(self.rest.len());
-            let read = self.stream.by_ref().take(step as u64).read_to_end(&mut self.rest);
-            self.ended = read.map_err(Error::io(&self.path))? < step;
+            self.take(STEP.max(self.rest.len())).map_err(Error::io(&self.path))?;
             let whole = if self.ended { self.rest.len() } else { whole_lines(&self.rest) };
             let lines = encoding_rs::UTF_8.decode_without_bom_handling(&self.rest[..whole]).0;
             self.idle = if has_content(&lines) { 0 } else { self.idle + whole };

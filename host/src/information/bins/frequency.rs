@@ -77,6 +77,7 @@ impl Grid {
 }
 
 /// Numbers the occupied bins from 0.
+#[derive(Clone)]
 pub struct Quantiles {
     grid: Grid,
     /// For each cell, the codes of its lowest and its highest value.

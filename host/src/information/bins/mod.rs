@@ -1,5 +1,6 @@
 //! From values to codes: small whole numbers that are equal where values share a bin.
 
+mod fixed;
 mod frequency;
 mod width;
 
@@ -10,6 +11,7 @@ use rayon::prelude::*;
 
 use super::series::Series;
 use super::{Binning, TASK_SAMPLES};
+pub use fixed::{FixedBins, GAP};
 use frequency::Quantiles;
 use width::Edges;
 
@@ -21,24 +23,39 @@ pub const BLOCK: usize = 512;
 const ROUNDER: f64 = (1_u64 << 52) as f64;
 
 /// The codes of a series without gaps.
+#[derive(Clone)]
 pub struct Binned<'a> {
     /// Codes lie below this, which is at most the number of samples.
     pub levels: usize,
     codes: Codes<'a>,
 }
 
+#[derive(Clone)]
 enum Codes<'a> {
     Stored(Vec<u32>),
     /// Made block by block as they are counted, so that they never go to memory.
     Pending(Cow<'a, [f64]>, Rule),
 }
 
+#[derive(Clone)]
 enum Rule {
     Frequency(Quantiles),
     Width(Edges),
 }
 
 impl Rule {
+    /// The rule for `series`, and the number that its codes lie below.
+    fn new(series: &Series, bins: u32, binning: Binning) -> (Self, usize) {
+        match binning {
+            Binning::Frequency => {
+                let quantiles = Quantiles::new(&series.values, bins);
+                let levels = quantiles.levels();
+                (Self::Frequency(quantiles), levels)
+            }
+            Binning::Width => (Self::Width(Edges::new(series.low, series.high, bins)), bins as usize),
+        }
+    }
+
     fn apply(&self, values: &[f64], codes: &mut [u32]) {
         match self {
             Self::Frequency(quantiles) => quantiles.apply(values, codes),
@@ -57,24 +74,57 @@ impl Rule {
 impl<'a> Binned<'a> {
     /// `series` must have at least one value and no gap.
     pub fn new(series: Series<'a>, bins: u32, binning: Binning) -> Self {
-        let (levels, rule) = match binning {
-            Binning::Frequency => {
-                let quantiles = Quantiles::new(&series.values, bins);
-                (quantiles.levels(), Rule::Frequency(quantiles))
-            }
-            Binning::Width => (bins as usize, Rule::Width(Edges::new(series.low, series.high, bins))),
-        };
-        if levels > series.values.len() {
-            // Most bins are empty. Ranking the codes, with a bin for every rank, numbers the others.
-            let codes: Vec<f64> = rule.apply_to_all(&series.values).into_iter().map(f64::from).collect();
-            return Self::new(Series::new(codes), bins, Binning::Frequency);
+        let rule = Rule::new(&series, bins, binning);
+        Self::by(rule, series.values)
+    }
+
+    /// The codes that the values of `part` have in the bins of `whole`.
+    pub fn within(whole: &Series, part: Series<'a>, bins: u32, binning: Binning) -> Self {
+        Self::by(Rule::new(whole, bins, binning), part.values)
+    }
+
+    fn by((rule, levels): (Rule, usize), values: Cow<'a, [f64]>) -> Self {
+        match levels > values.len() {
+            true => Self::ranking(rule.apply_to_all(&values).into_iter().map(u64::from)),
+            false => Self { levels, codes: Codes::Pending(values, rule) },
         }
-        Self { levels, codes: Codes::Pending(series.values, rule) }
+    }
+
+    /// Numbers the keys that occur, in their order, where most that could occur do not.
+    fn ranking(keys: impl Iterator<Item = u64>) -> Self {
+        let mut sorted: Vec<(u64, u32)> = keys.zip(0..).collect();
+        sorted.par_sort_unstable();
+        let (mut codes, mut levels) = (vec![0; sorted.len()], 0);
+        for equal in sorted.chunk_by(|a, b| a.0 == b.0) {
+            equal.iter().for_each(|&(_, row)| codes[row as usize] = levels as u32);
+            levels += 1;
+        }
+        Self { levels, codes: Codes::Stored(codes) }
+    }
+
+    /// One code for each pair of this series' code and `other`'s, in that order.
+    pub fn with(&self, other: &Binned) -> Binned<'static> {
+        let (own, others, width) = (self.all(), other.all(), other.levels as u64);
+        let keys = own.iter().zip(&*others).map(|(&own, &other)| u64::from(own) * width + u64::from(other));
+        match self.levels.checked_mul(other.levels).filter(|&levels| levels <= own.len()) {
+            Some(levels) => Binned { levels, codes: Codes::Stored(keys.map(|key| key as u32).collect()) },
+            None => Binned::ranking(keys),
+        }
+    }
+
+    /// The same codes from row `turn` on, and then those before it.
+    pub fn turned(&self, turn: usize) -> Binned<'static> {
+        let codes = self.all();
+        Binned { levels: self.levels, codes: Codes::Stored([&codes[turn..], &codes[..turn]].concat()) }
     }
 
     /// Works the codes out once, for a series that is counted many times.
     pub fn stored(self) -> Binned<'static> {
-        Binned { levels: self.levels, codes: Codes::Stored(self.all().into_owned()) }
+        let codes = match self.codes {
+            Codes::Stored(codes) => codes,
+            Codes::Pending(values, rule) => rule.apply_to_all(&values),
+        };
+        Binned { levels: self.levels, codes: Codes::Stored(codes) }
     }
 
     pub fn samples(&self) -> usize {

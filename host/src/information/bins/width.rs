@@ -5,6 +5,7 @@
 
 use super::{ROUNDER, confine};
 
+#[derive(Clone, Debug)]
 pub struct Edges {
     low: f64,
     high: f64,
@@ -17,6 +18,10 @@ impl Edges {
         // A constant series fills one bin wherever the edges are.
         let bins = if low < high { bins } else { 1 };
         Self { low, high, bins, step: (high - low) / f64::from(bins) }
+    }
+
+    pub fn bins(&self) -> u32 {
+        self.bins
     }
 
     pub fn apply(&self, values: &[f64], codes: &mut [u32]) {

@@ -15,7 +15,7 @@ use super::flags::TrainingFlags;
 use super::job::Job;
 use super::named_after;
 use crate::cli::Run;
-use crate::cli::plot::{self, HeatMap};
+use crate::cli::plot::{self, HeatMap, Picture, Shading};
 use points::{Axis, python};
 use results::Results;
 
@@ -153,7 +153,7 @@ impl Grid {
             values: Array2::from_shape_fn((gammas.len(), costs.len()), |(row, column)| {
                 results.rate([costs[column], gammas[row]])
             }),
-            low_is_bright: errors,
+            shading: if errors { Shading::LowRanksBright } else { Shading::HighRanksBright },
             marked: results.best().and_then(|[cost, gamma]| position(gammas, gamma).zip(position(costs, cost))),
         }
     }

@@ -1,12 +1,14 @@
 //! `millrace mi`, as a user runs it.
 
+mod over_time;
+
 use std::f64::consts::LOG2_10;
 
 use approx::assert_abs_diff_eq;
 use assert_cmd::cargo::cargo_bin_cmd;
 use serde_json::{Value, json};
 
-const WEATHER: &str = include_str!("../../testbench/samples/seattle-weather.csv");
+const WEATHER: &str = include_str!("../../../testbench/samples/seattle-weather.csv");
 
 /// Whether the command succeeded on a file with this content, and what it wrote to each stream.
 fn run(table: &str, arguments: &str) -> (bool, String, String) {
@@ -54,9 +56,12 @@ fn values_on_an_edge_go_right_and_the_largest_is_counted() {
 fn gaps_are_dropped_for_each_pair_before_binning() {
     let gappy = "x,y,z,none\n1,5,1,\n1,5,2,\n900,NA,3,\n2,6,4,\n,7,5,\n2,6,6,\n2,6,7,\n";
     assert_first_row(gappy, "--binning width --bins 2", entropy(&[2.0, 3.0]), 5);
-    let found = rows(gappy, "");
+    let found = rows(gappy, "--unranked");
     assert_eq!(found.iter().map(|row| row["n"].as_u64().unwrap()).collect::<Vec<_>>(), [5, 6, 0, 6, 0, 0]);
-    assert_eq!(found[2], json!({"x": "x", "y": "none", "value": null, "n": 0, "bins": 2, "chance": null}));
+    assert_eq!(
+        found[2],
+        json!({"x": "x", "y": "none", "value": null, "n": 0, "bins": 2, "chance": null, "unit": "bits"})
+    );
     assert_eq!(rows(gappy, "--columns x,none --device sim"), found[2..3]);
 }
 
@@ -114,7 +119,9 @@ fn real_weather_agrees_with_numpy() {
 fn dates_and_text_are_left_out_and_named() {
     let (_, out, notes) = run(WEATHER, "");
     assert_eq!(out.lines().count(), 1 + 6);
-    assert!(out.split_whitespace().take(8).eq(["x", "y", "value", "n", "bins", "chance", "precipitation", "temp_max"]));
+    assert!(
+        out.split_whitespace().take(9).eq(["x", "y", "value", "n", "bins", "chance", "unit", "temp_max", "temp_min"])
+    );
     assert!(notes.contains("\"date\"") && notes.contains("\"weather\""), "{notes}");
 
     let numbered_days = "Date,a,b\n20240101,1,2\n20240102,3,4\n";
@@ -125,7 +132,7 @@ fn dates_and_text_are_left_out_and_named() {
 #[test]
 fn names_stay_text() {
     let named = "=1+1,\"a,\u{1b}b\"\n1,2\n3,4\n";
-    assert!(run(named, "--format csv").1.starts_with("x,y,value,n,bins,chance\n'=1+1,\"a,\u{1b}b\",1.0,2,2,"));
+    assert!(run(named, "--format csv").1.starts_with("x,y,value,n,bins,chance,unit\n'=1+1,\"a,\u{1b}b\",1.0,2,2,"));
     assert!(!run(named, "").1.contains('\u{1b}'));
     assert_eq!(rows(named, "--columns a,\u{1b}b --columns 1")[0]["y"], "=1+1");
 }
@@ -138,6 +145,20 @@ fn bad_input_is_refused_with_its_cause_and_no_output() {
         (WEATHER, "--columns wind,snow", "no column is called \"snow\"; the columns are \"date\", "),
         (WEATHER, "--columns wind", "a pair takes two numeric columns"),
         (WEATHER, "--bins 0", "--bins"),
+        (WEATHER, "--lag 5:1", "a scan must rise"),
+        (WEATHER, "--lag 1.5", "not a whole number of rows"),
+        (WEATHER, "--measure transfer --lag 0", "the lag must be at least 1"),
+        (WEATHER, "--measure transfer --history 99999999999", "over the limit of 64"),
+        (WEATHER, "--measure conditional", "--given"),
+        (WEATHER, "--measure entropy --permutations 9", "no p-value"),
+        (WEATHER, "--history 2", "--history is for --measure transfer"),
+        (WEATHER, "--target wind --given wind", "both --target and --given"),
+        (WEATHER, "--estimator ksg --device sim", "on the CPU only"),
+        (WEATHER, "--estimator ksg --window 9", "not by nearest neighbours"),
+        (WEATHER, "--window 1461 --diff", "takes 1462 rows, and there are only 1461"),
+        (WEATHER, "--window 9999 --follow", "takes 9999 rows, and there are only 1461"),
+        (WEATHER, "--window 9 --range 0:1 --range 0:2", "once for each of \"precipitation\", "),
+        ("x,y\n1,2\n1,3\n1,4\n2,5\n", "--window 3 --follow", "\"x\" does not vary in the first window"),
         ("", "", "t.csv: the file is empty"),
         ("a,b\nc,d\n", "", "t.csv"),
         ("x,y\n1,2\n3,four\n5,6\n", "", "t.csv, line 3: column \"y\": \"four\" is not a number"),

@@ -1,0 +1,108 @@
+//! `millrace mi`: how the columns of a table depend on each other.
+
+pub mod columns;
+mod flags;
+mod pictures;
+mod plan;
+mod sliding;
+
+use std::borrow::Cow;
+use std::num::NonZeroUsize;
+
+use millrace::data::table::{Table, quoted};
+use millrace::device::Choice;
+use millrace::information::Change;
+use millrace::{Error, Result};
+use rayon::prelude::*;
+
+use super::format::Cell;
+use super::run::Run;
+use columns::Clock;
+pub use flags::Mi;
+use plan::Plan;
+
+impl Mi {
+    pub fn run(self, run: &mut Run) -> Result<()> {
+        let is_elsewhere = run.options.device.choice.as_ref().is_some_and(|choice| *choice != Choice::Cpu);
+        if self.study()?.neighbours.is_some() && is_elsewhere {
+            return Err(Error::Invalid("--estimator ksg runs on the CPU only: leave out --device".into()));
+        }
+        run.claim(&[&self.data], self.plot.as_deref().as_slice())?;
+        if let (Some(length), true) = (self.window, self.follow) {
+            return sliding::follow(&self, run, length);
+        }
+        let table = columns::read(run, &self.data, self.table.options())?;
+        let (plan, clock) = (Plan::new(&self, &table)?, Clock::of(&table));
+        let backwards = self.needs_order().then(|| clock.runs_backwards(&table)).flatten();
+        if let Some(column) = backwards {
+            eprintln!(
+                "note: column {} has the newest row first, so the rows are taken from the bottom up",
+                quoted(column)
+            );
+        }
+        let series =
+            run.prepare(|| Ok(Changes::new(self.change(), &plan).series(&plan, &table, backwards.is_some())))?;
+        let series: Vec<&[f64]> = series.iter().map(|series| &series[..]).collect();
+        match self.window {
+            Some(length) => sliding::whole(&self, run, length, &plan, &series, |row| {
+                clock.label(&table, if backwards.is_some() { table.rows() - 1 - row } else { row })
+            }),
+            None => self.rank(run, &plan, &series),
+        }
+    }
+
+    fn rank(&self, run: &mut Run, plan: &Plan, series: &[&[f64]]) -> Result<()> {
+        let estimates = run.compute(|device| plan.study.estimate(device, series, &plan.pairs))?;
+        let mut order: Vec<usize> = (0..estimates.len()).collect();
+        if !self.unranked {
+            let value = |&place: &usize| estimates[place].value.unwrap_or(-1.0);
+            run.prepare(|| {
+                order.par_sort_by(|a, b| value(b).total_cmp(&value(a)));
+                Ok(())
+            })?;
+        }
+        order.truncate(self.top.map_or(usize::MAX, NonZeroUsize::get));
+        let (seed, mut p_values) = (run.options.seed, Vec::new());
+        if let Some(count) = self.permutations.and_then(|count| NonZeroUsize::new(count as usize)) {
+            let shown: Vec<_> = order.iter().map(|&place| plan.pairs[place]).collect();
+            p_values = run.compute(|device| plan.study.p_values(device, series, &shown, count, seed))?;
+        }
+        if let Some(path) = &self.plot {
+            run.write(|| pictures::of_pairs(plan, &estimates, path))?;
+        }
+        let rows = order.iter().enumerate().map(|(rank, &place)| {
+            plan.row(plan.pairs[place], &estimates[place], [p_values.get(rank).copied().flatten().into(), Cell::Empty])
+        });
+        let (format, fields) = (run.options.format, plan.fields(&["p"][..usize::from(self.permutations.is_some())]));
+        run.print(|out| format.write(out, fields, rows))
+    }
+}
+
+/// Takes the series out of a table, or out of one part of it after another.
+struct Changes {
+    change: Option<Change>,
+    /// Each series' last level, once a part has come.
+    last: Vec<Option<f64>>,
+}
+
+impl Changes {
+    fn new(change: Option<Change>, plan: &Plan) -> Self {
+        Self { change, last: vec![None; plan.columns.len()] }
+    }
+
+    /// The first row of all has no change, and is dropped.
+    fn series<'a>(&mut self, plan: &Plan, table: &'a Table, reversed: bool) -> Vec<Cow<'a, [f64]>> {
+        let of_column = |(&column, last): (&usize, &mut Option<f64>)| {
+            let mut values = Cow::Borrowed(columns::numbers(&table.columns[column]).unwrap_or_default());
+            if reversed {
+                values.to_mut().reverse();
+            }
+            if let Some(change) = self.change.filter(|_| !values.is_empty()) {
+                let before = last.unwrap_or_else(|| values.to_mut().remove(0));
+                *last = Some(change.apply(values.to_mut(), before));
+            }
+            values
+        };
+        plan.columns.iter().zip(&mut self.last).map(of_column).collect()
+    }
+}

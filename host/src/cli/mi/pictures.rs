@@ -1,0 +1,140 @@
+//! The pictures of `millrace mi`. Where there are too many pairs to draw, the strongest are shown.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use millrace::Result;
+use millrace::information::{Completed, Estimate, Measure, Pair};
+use ndarray::Array2;
+
+use super::plan::Plan;
+use crate::cli::plot::{HeatMap, Line, Lines, Picture, Shading};
+
+/// The most rows or columns of series in a heat map.
+const MOST_NAMES: usize = 40;
+
+/// The most windows drawn, and the most values kept for that.
+const MOST_WINDOWS: usize = 1024;
+const MOST_VALUES: usize = 1 << 24;
+
+/// The places of the `most` highest of `strengths`, highest first.
+fn strongest(strengths: impl Iterator<Item = f64>, most: usize) -> Vec<usize> {
+    let mut places: Vec<(usize, f64)> = strengths.enumerate().collect();
+    places.sort_by(|a, b| b.1.total_cmp(&a.1));
+    places.into_iter().take(most).map(|place| place.0).collect()
+}
+
+fn title(plan: &Plan, shown: usize, all: usize, what: &str) -> String {
+    let part = if shown < all { format!(": the strongest {shown} of {all} {what}") } else { String::new() };
+    format!("{} ({}){part}", plan.title(), plan.unit.0)
+}
+
+pub fn of_pairs(plan: &Plan, estimates: &[Estimate], path: &Path) -> Result<()> {
+    let value = |place: usize| estimates[place].value.map(|bits| bits * plan.unit.1);
+    let heat_map =
+        |title, columns, rows, values| HeatMap { title, columns, rows, values, shading: Shading::Even, marked: None };
+    if plan.lags.len() == 1 && plan.target.is_none() && plan.study.measure != Measure::Entropy {
+        let mut strengths = vec![0.0_f64; plan.columns.len() - plan.study.given.len()];
+        for (place, pair) in plan.pairs.iter().enumerate() {
+            [pair.x, pair.y]
+                .into_iter()
+                .for_each(|own| strengths[own] = strengths[own].max(value(place).unwrap_or(0.0)));
+        }
+        let mut shown = strongest(strengths.iter().copied(), MOST_NAMES);
+        shown.sort_unstable();
+        let mut values = Array2::from_elem((shown.len(), shown.len()), None);
+        for (place, pair) in plan.pairs.iter().enumerate() {
+            if let [Ok(x), Ok(y)] = [pair.x, pair.y].map(|own| shown.binary_search(&own)) {
+                values[[x, y]] = value(place);
+                values[[y, x]] = if plan.is_directed() { values[[y, x]] } else { value(place) };
+            }
+        }
+        let axis = |name: &str| {
+            (
+                if plan.is_directed() { name } else { "" }.into(),
+                shown.iter().map(|&own| plan.names[own].clone()).collect(),
+            )
+        };
+        return heat_map(title(plan, shown.len(), strengths.len(), "series"), axis("to"), axis("from"), values)
+            .save(path);
+    }
+
+    // A row or a line for each two series, along their lags.
+    let places: Vec<usize> = (0..plan.pairs.len()).collect();
+    let series = |&place: &usize| (plan.pairs[place].x, plan.pairs[place].y);
+    let scans: Vec<&[usize]> = places.chunk_by(|a, b| series(a) == series(b)).collect();
+    let peaks = scans.iter().map(|scan| scan.iter().filter_map(|&place| value(place)).fold(0.0, f64::max));
+    let shown: Vec<&[usize]> = strongest(peaks, MOST_NAMES).into_iter().map(|scan| scans[scan]).collect();
+    let along = |scan: &[usize], of: &dyn Fn(usize) -> Option<f64>| {
+        let by_lag: HashMap<i32, usize> = scan.iter().map(|&place| (plan.pairs[place].lag, place)).collect();
+        plan.lags.iter().map(|lag| of(*by_lag.get(lag)?)).collect::<Vec<_>>()
+    };
+    let lines =
+        shown.iter().map(|scan| Line { name: plan.pair_name(plan.pairs[scan[0]]), values: along(scan, &value) });
+    let (title, lines): (_, Vec<Line>) = (title(plan, shown.len(), scans.len(), "pairs"), lines.collect());
+    let lags = ("Lag: rows by which the first series leads".into(), plan.lags.iter().map(i32::to_string).collect());
+    if plan.lags.len() > 1 && lines.len() <= Lines::MOST {
+        let chance = along(shown[0], &|place| estimates[place].chance.map(|bits| bits * plan.unit.1));
+        let baseline = Some(Line { name: "chance".into(), values: chance });
+        return Lines { title, along: lags, unit: plan.unit.0.into(), lines, baseline }.save(path);
+    }
+    let values = Array2::from_shape_fn((lines.len(), plan.lags.len()), |(line, lag)| lines[line].values[lag]);
+    let columns = if plan.lags == [0] { (String::new(), vec![String::new()]) } else { lags };
+    heat_map(title, columns, (String::new(), lines.into_iter().map(|line| line.name).collect()), values).save(path)
+}
+
+/// Evenly spaced windows, in bounded memory: when there are too many, every other one goes.
+pub struct Timeline {
+    /// Each window's label, and each pair's value and level of chance in it.
+    kept: Vec<(String, Vec<[Option<f32>; 2]>)>,
+    most: usize,
+    stride: usize,
+    seen: usize,
+}
+
+impl Timeline {
+    pub fn new(pairs: usize) -> Self {
+        Self { kept: Vec::new(), most: (MOST_VALUES / pairs.max(1)).clamp(2, MOST_WINDOWS), stride: 1, seen: 0 }
+    }
+
+    pub fn add(&mut self, found: &Completed, label: impl Fn(usize) -> String) {
+        for (window, &end) in found.ends.iter().enumerate() {
+            if self.seen.is_multiple_of(self.stride) {
+                let narrow = |own: &Estimate| [own.value, own.chance].map(|bits| bits.map(|bits| bits as f32));
+                self.kept.push((label(end), found.estimates.iter().map(|pair| narrow(&pair[window])).collect()));
+            }
+            if self.kept.len() > self.most {
+                self.kept = std::mem::take(&mut self.kept).into_iter().step_by(2).collect();
+                self.stride *= 2;
+            }
+            self.seen += 1;
+        }
+    }
+
+    pub fn save(&self, plan: &Plan, length: usize, path: &Path) -> Result<()> {
+        let line = |name, pair: usize, field: usize| {
+            let in_unit = |bits: f32| f64::from(bits) * plan.unit.1;
+            Line { name, values: self.kept.iter().map(|window| window.1[pair][field].map(in_unit)).collect() }
+        };
+        let totals = (0..plan.pairs.len())
+            .map(|pair| self.kept.iter().filter_map(|window| window.1[pair][0]).sum::<f32>().into());
+        let shown = strongest(totals, Lines::MOST);
+        let name = |pair: Pair| {
+            plan.pair_name(pair) + &if plan.lags.len() > 1 { format!(", lag {}", pair.lag) } else { String::new() }
+        };
+        let picture = Lines {
+            title: title(plan, shown.len(), plan.pairs.len(), "pairs"),
+            along: (
+                format!("End of a window of {length} rows"),
+                self.kept.iter().map(|window| window.0.clone()).collect(),
+            ),
+            unit: plan.unit.0.into(),
+            lines: shown.iter().map(|&pair| line(name(plan.pairs[pair]), pair, 0)).collect(),
+            baseline: shown
+                .first()
+                .filter(|_| plan.study.measure != Measure::Entropy)
+                .map(|&pair| line("chance".into(), pair, 1)),
+        };
+        picture.save(path)
+    }
+}

@@ -1,0 +1,173 @@
+//! `millrace mi --window`, on a whole table or on rows as they come.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::num::NonZeroUsize;
+
+use millrace::data::input::LiveTable;
+use millrace::data::table::quoted;
+use millrace::information::{Estimate, FixedBins, Sliding, Windows};
+use millrace::{Error, Result};
+
+use super::columns::Clock;
+use super::pictures::Timeline;
+use super::plan::Plan;
+use super::{Changes, Mi};
+use crate::cli::format::{Cell, RowWriter};
+use crate::cli::input::print_notes;
+use crate::cli::run::Run;
+
+const FIELDS: [&str; 2] = ["start", "end"];
+
+/// Windows from their bins to their rows and their picture.
+struct Slider<'a> {
+    flags: &'a Mi,
+    plan: &'a Plan,
+    length: usize,
+    windows: Windows,
+    writer: RowWriter<'a>,
+    timeline: Timeline,
+}
+
+/// The rows of a table that go into the series before the first window is full.
+fn rows_needed(plan: &Plan, length: NonZeroUsize) -> Result<usize> {
+    Ok(Windows::reach(&plan.study, &plan.pairs, plan.columns.len())?.saturating_add(length.get()))
+}
+
+fn too_short(flags: &Mi, needed: usize, rows: usize) -> Error {
+    let [needed, rows] = [needed, rows].map(|count| count.saturating_add(usize::from(flags.change().is_some())));
+    Error::input(&flags.data, None, format!("the first window takes {needed} rows, and there are only {rows}"))
+}
+
+/// `label` gives the date of a row of the table, if it has one.
+pub fn whole<'t>(
+    flags: &Mi,
+    run: &mut Run,
+    length: NonZeroUsize,
+    plan: &Plan,
+    series: &[&[f64]],
+    label: impl Fn(usize) -> Option<Cow<'t, str>>,
+) -> Result<()> {
+    let (needed, fields) = (rows_needed(plan, length)?, plan.fields(&FIELDS));
+    if series[0].len() < needed {
+        return Err(too_short(flags, needed, series[0].len()));
+    }
+    let mut slider = Slider::new(flags, run, plan, &fields, length, series)?;
+    slider.push(run, series, &label)?;
+    slider.finish(run)
+}
+
+pub fn follow(flags: &Mi, run: &mut Run, length: NonZeroUsize) -> Result<()> {
+    let mut parts = run.read(|| LiveTable::open(&flags.data, length.get(), flags.table.options()))?;
+    let mut part = run.read(|| parts.next().transpose())?;
+    let Some(table) = &part else { return Err(too_short(flags, length.get(), 0)) };
+    print_notes(&table.notes);
+    let (plan, clock) = (&Plan::new(flags, table)?, Clock::of(table));
+    if let Some(column) = clock.runs_backwards(table) {
+        let cause =
+            format!("column {} has the newest row first, and --follow cannot turn the rows round", quoted(column));
+        return Err(Error::input(&flags.data, None, cause));
+    }
+    let (needed, fields) = (rows_needed(plan, length)?, plan.fields(&FIELDS));
+    let (mut changes, mut waiting) = (Changes::new(flags.change(), plan), vec![Vec::new(); plan.columns.len()]);
+    // The parts that a window may still start in, each with the number of its first row.
+    let (mut slider, mut recent, mut rows) = (None, VecDeque::new(), 0);
+
+    while let Some(table) = part {
+        let series = changes.series(plan, &table, false);
+        waiting.iter_mut().zip(series).for_each(|(all, new): (&mut Vec<f64>, _)| all.extend_from_slice(&new));
+        let first = rows;
+        rows += table.rows();
+        recent.push_back((first, table));
+        if slider.is_none() && waiting[0].len() >= needed {
+            let first_window: Vec<&[f64]> = waiting.iter().map(|values| &values[..needed]).collect();
+            slider = Some(Slider::new(flags, run, plan, &fields, length, &first_window)?);
+        }
+        if let Some(slider) = &mut slider {
+            slider.push(run, &waiting.iter().map(Vec::as_slice).collect::<Vec<_>>(), &|row| {
+                let (first, table) = &recent[recent.partition_point(|part| part.0 <= row) - 1];
+                clock.label(table, row - first)
+            })?;
+            waiting.iter_mut().for_each(Vec::clear);
+            while recent.get(1).is_some_and(|next| next.0 + length.get() <= rows) {
+                recent.pop_front();
+            }
+        }
+        part = run.read(|| parts.next().transpose())?;
+    }
+    slider.ok_or_else(|| too_short(flags, needed, waiting[0].len()))?.finish(run)
+}
+
+impl<'a> Slider<'a> {
+    /// Unless `--range` gives them, the edges of the bins come from `series`.
+    fn new(
+        flags: &'a Mi,
+        run: &mut Run,
+        plan: &'a Plan,
+        fields: &'a [&'a str],
+        length: NonZeroUsize,
+        series: &[&[f64]],
+    ) -> Result<Self> {
+        if flags.range.len() > 1 && flags.range.len() != series.len() {
+            let cause = format!(
+                "give --range once, or once for each of {}",
+                plan.names.iter().map(|name| quoted(name)).collect::<Vec<_>>().join(", ")
+            );
+            return Err(Error::Invalid(cause));
+        }
+        let count = plan.study.bins_for(length.get());
+        let of_series = |(index, values): (usize, &&[f64])| match flags.range.get(index).or(flags.range.first()) {
+            Some(range) => FixedBins::over(range.clone(), count),
+            None => match FixedBins::of(values, count, plan.study.settings.binning) {
+                bins if flags.follow && bins.levels() < count.min(2) => {
+                    let cause = "does not vary in the first window, so its bins cannot be placed; give --range";
+                    Err(Error::input(&flags.data, None, format!("column {} {cause}", quoted(&plan.names[index]))))
+                }
+                bins => Ok(bins),
+            },
+        };
+        // The windows are on the host, but a device that is named must still be there.
+        let windows = run.compute(|_| {
+            let bins = series.iter().enumerate().map(of_series).collect::<Result<_>>()?;
+            Windows::new(&plan.study, &plan.pairs, bins, Sliding { length, step: flags.step })
+        })?;
+        let (writer, timeline) = (RowWriter::new(run.options.format, fields), Timeline::new(plan.pairs.len()));
+        Ok(Self { flags, plan, length: length.get(), windows, writer, timeline })
+    }
+
+    fn push<'t>(
+        &mut self,
+        run: &mut Run,
+        series: &[&[f64]],
+        label: &impl Fn(usize) -> Option<Cow<'t, str>>,
+    ) -> Result<()> {
+        let Self { flags, plan, length, windows, writer, timeline } = self;
+        let name = |row: usize| {
+            let row = row + usize::from(flags.change().is_some());
+            label(row).map_or(Cell::Count(row as u64 + 1), Cell::Text)
+        };
+        for start in (0..series[0].len()).step_by(windows.rows_at_a_time()) {
+            let rows = start..series[0].len().min(start + windows.rows_at_a_time());
+            let found =
+                run.prepare(|| windows.push(&series.iter().map(|values| &values[rows.clone()]).collect::<Vec<_>>()))?;
+            let row = |window: usize, (&pair, estimates): (_, &Vec<Estimate>)| {
+                let end = found.ends[window];
+                plan.row(pair, &estimates[window], [name(end + 1 - *length), name(end)])
+            };
+            let of_window = |window| plan.pairs.iter().zip(&found.estimates).map(move |pair| row(window, pair));
+            if !found.ends.is_empty() {
+                of_window(found.ends.len() - 1).for_each(|row| writer.widen(&row));
+                run.print(|out| writer.write(out, (0..found.ends.len()).flat_map(of_window)))?;
+            }
+            if flags.plot.is_some() {
+                timeline.add(&found, |end| name(end).to_string());
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(self, run: &mut Run) -> Result<()> {
+        run.print(|out| self.writer.finish(out))?;
+        self.flags.plot.as_ref().map_or(Ok(()), |path| run.write(|| self.timeline.save(self.plan, self.length, path)))
+    }
+}

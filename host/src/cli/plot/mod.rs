@@ -1,0 +1,76 @@
+//! Pictures, as SVG or PNG by the file's extension.
+
+mod heat;
+mod lines;
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use millrace::data::output;
+use millrace::{Error, Result};
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::format::readable;
+use super::has_extension;
+pub use heat::{HeatMap, Shading};
+pub use lines::{Line, Lines};
+
+const SIZE: (u32, u32) = (960, 640);
+const FONT: &str = "sans-serif";
+
+/// Checks the value of a `--plot` option.
+pub fn path(text: &str) -> Result<PathBuf, String> {
+    let path = PathBuf::from(text);
+    if has_extension(&path, "svg") || has_extension(&path, "png") {
+        Ok(path)
+    } else {
+        Err("the name must end in .svg or .png".into())
+    }
+}
+
+type Drawn<B> = Result<(), DrawingAreaErrorKind<<B as DrawingBackend>::ErrorType>>;
+
+pub trait Picture {
+    /// Draws on a white area.
+    fn draw<B: DrawingBackend>(&self, area: &DrawingArea<B, Shift>) -> Drawn<B>;
+
+    fn save(&self, path: &Path) -> Result<()> {
+        let failed = |cause: String| Error::io(path)(io::Error::other(cause));
+        plotters::style::register_font(FONT, FontStyle::Normal, dejavu::sans::regular())
+            .map_err(|_| failed("the font is unreadable".into()))?;
+        if has_extension(path, "svg") {
+            let mut text = String::new();
+            render(self, SVGBackend::with_string(&mut text, SIZE).into_drawing_area())
+                .map_err(|error| failed(error.to_string()))?;
+            return output::write(path, |out| out.write_all(text.as_bytes()));
+        }
+        let mut pixels = vec![0; 3 * (SIZE.0 * SIZE.1) as usize];
+        render(self, BitMapBackend::with_buffer(&mut pixels, SIZE).into_drawing_area())
+            .map_err(|error| failed(error.to_string()))?;
+        output::write(path, |out| {
+            let mut encoder = png::Encoder::new(out, SIZE.0, SIZE.1);
+            encoder.set_color(png::ColorType::Rgb);
+            let mut writer = encoder.write_header()?;
+            writer.write_image_data(&pixels)?;
+            Ok(writer.finish()?)
+        })
+    }
+}
+
+fn render<B: DrawingBackend>(picture: &(impl Picture + ?Sized), area: DrawingArea<B, Shift>) -> Drawn<B> {
+    area.fill(&WHITE)?;
+    picture.draw(&area)?;
+    area.present()
+}
+
+fn style(size: i32, colour: &RGBColor, side: HPos) -> TextStyle<'static> {
+    (FONT, size).into_font().color(colour).pos(Pos::new(side, VPos::Center))
+}
+
+/// Users' text, with at most `most` characters.
+fn label(text: &str, most: usize) -> String {
+    let text = readable(text);
+    if text.chars().count() > most { text.chars().take(most - 1).chain(['…']).collect() } else { text }
+}

@@ -1,0 +1,76 @@
+//! Bins whose edges are set once, and then take any value.
+
+use std::ops::RangeInclusive;
+
+use super::Binned;
+use super::width::Edges;
+use crate::information::Binning;
+use crate::information::series::Series;
+use crate::{Error, Result};
+
+/// The code of a gap.
+pub const GAP: u32 = u32::MAX;
+
+/// The bins of one series, for [`Windows`](crate::information::Windows). A value beyond the outer
+/// edges goes to the bin at that end.
+#[derive(Clone, Debug)]
+pub struct FixedBins(Kind);
+
+#[derive(Clone, Debug)]
+enum Kind {
+    Width(Edges, RangeInclusive<f64>),
+    /// The lowest value of each bin but the first.
+    Starts(Vec<f64>),
+}
+
+impl FixedBins {
+    /// The bins that `values` get as a whole series. They must be finite, or NaN for a gap.
+    pub fn of(values: &[f64], bins: u32, binning: Binning) -> Self {
+        let series = Series::new(values);
+        let series = series.without_gaps();
+        if series.low >= series.high {
+            return Self(Kind::Starts(Vec::new()));
+        } else if binning == Binning::Width {
+            return Self(Kind::Width(Edges::new(series.low, series.high, bins), series.low..=series.high));
+        }
+        let binned = Binned::new(series.without_gaps(), bins, binning);
+        let mut starts = vec![f64::INFINITY; binned.levels];
+        for (&code, &value) in binned.all().iter().zip(&*series.values) {
+            starts[code as usize] = starts[code as usize].min(value);
+        }
+        Self(Kind::Starts(starts.split_off(1)))
+    }
+
+    /// Equally wide bins over `range`.
+    pub fn over(range: RangeInclusive<f64>, bins: u32) -> Result<Self> {
+        let (&low, &high) = (range.start(), range.end());
+        match low < high && low.is_finite() && high.is_finite() {
+            true => Ok(Self(Kind::Width(Edges::new(low, high, bins), range))),
+            false => Err(Error::Invalid(format!("a range must be finite and rise, unlike {low} to {high}"))),
+        }
+    }
+
+    /// The number of bins that a value can fall in.
+    pub fn levels(&self) -> u32 {
+        match &self.0 {
+            Kind::Width(edges, _) => edges.bins(),
+            Kind::Starts(starts) => starts.len() as u32 + 1,
+        }
+    }
+
+    pub(in crate::information) fn codes(&self, values: &[f64]) -> Vec<u32> {
+        let mut codes = vec![0; values.len()];
+        match &self.0 {
+            Kind::Width(edges, range) => {
+                let inside: Vec<f64> = values.iter().map(|value| value.max(*range.start()).min(*range.end())).collect();
+                edges.apply(&inside, &mut codes);
+            }
+            Kind::Starts(starts) => {
+                let code = |&value: &f64| starts.partition_point(|&start| start <= value) as u32;
+                codes.iter_mut().zip(values).for_each(|(own, value)| *own = code(value));
+            }
+        }
+        codes.iter_mut().zip(values).filter(|entry| entry.1.is_nan()).for_each(|entry| *entry.0 = GAP);
+        codes
+    }
+}

@@ -1,0 +1,129 @@
+//! The first estimator of Kraskov, Stögbauer and Grassberger (2004), set up as scikit-learn does it.
+//!
+//! Each series is scaled to unit variance, and given noise of 1e-10 to part its ties. With `r` a
+//! point's distance to its `k`-th neighbour in the maximum norm, and `a` and `b` the points closer
+//! than `r` in each series alone, itself included, the information is
+//! `ψ(n) + ψ(k) − mean ψ(a) − mean ψ(b)`.
+
+use std::f64::consts::LN_2;
+use std::num::NonZeroUsize;
+
+use rayon::prelude::*;
+
+use super::Estimate;
+use super::series::Series;
+
+const NOISE: f64 = 1e-10;
+
+/// The most points in a leaf of the tree.
+const LEAF: usize = 16;
+
+/// Points that are worth a task.
+const TASK_POINTS: usize = 1 << 10;
+
+type Point = [f64; 2];
+
+/// The series have no gaps. The estimator has no bias on independent ones, so chance gives 0.
+pub fn estimate([x, y]: &[Series; 2], neighbours: NonZeroUsize) -> Estimate {
+    let value = information(x, y, neighbours).map(|value| value.max(0.0));
+    Estimate { value, chance: value.map(|_| 0.0), n: x.present, bins: 0 }
+}
+
+/// In bits, and possibly below 0. `None` without more points than neighbours.
+pub fn information(x: &Series, y: &Series, neighbours: NonZeroUsize) -> Option<f64> {
+    let (n, k) = (x.present, neighbours.get());
+    if n <= k {
+        return None;
+    } else if x.low == x.high || y.low == y.high {
+        return Some(0.0);
+    }
+    // One generator serves both: those of neighbouring seeds are far from independent.
+    let mut random = fastrand::Rng::with_seed(1);
+    let [mut x, mut y] = [x, y].map(|series| standardised(series, &mut random));
+    let mut points: Vec<Point> = x.iter().zip(&y).map(|(&x, &y)| [x, y]).collect();
+    let sort = |values: &mut [f64]| values.sort_unstable_by(f64::total_cmp);
+    let (tree, _) = rayon::join(|| Node::new(&mut points), || rayon::join(|| sort(&mut x), || sort(&mut y)));
+
+    // ψ(m) is the harmonic number of m − 1, less a constant that cancels.
+    let mut psi = vec![0.0; n + 1];
+    (2..=n).for_each(|m| psi[m] = psi[m - 1] + 1.0 / (m - 1) as f64);
+    let of_task = |own: &[Point]| {
+        let mut nearest = vec![0.0; k + 1];
+        let of_point = |&point: &Point| {
+            nearest.fill(f64::INFINITY);
+            tree.search(&points, point, &mut nearest);
+            psi[closer(&x, point[0], nearest[k])] + psi[closer(&y, point[1], nearest[k])]
+        };
+        own.iter().map(of_point).sum::<f64>()
+    };
+    let sums: Vec<f64> = points.par_chunks(TASK_POINTS).map(of_task).collect();
+    Some((psi[n] + psi[k] - sums.iter().sum::<f64>() / n as f64) / LN_2)
+}
+
+fn standardised(series: &Series, random: &mut fastrand::Rng) -> Vec<f64> {
+    // First into [−1, 1], where no square overflows or vanishes.
+    let (middle, half) = (series.low.midpoint(series.high), series.high / 2.0 - series.low / 2.0);
+    let mut values: ndarray::Array1<f64> =
+        series.values.iter().map(|value| (value - middle) / half.max(f64::MIN_POSITIVE)).collect();
+    let n = values.len() as f64;
+    values -= values.sum() / n;
+    let scale = (n / values.dot(&values)).sqrt();
+    values.iter().map(|value| value * scale + NOISE * (random.f64() - 0.5)).collect()
+}
+
+/// How many of the `sorted` values are closer than `radius` to `own`, which is among them.
+fn closer(sorted: &[f64], own: f64, radius: f64) -> usize {
+    let end = sorted.partition_point(|&value| value - own < radius);
+    end.saturating_sub(sorted.partition_point(|&value| own - value >= radius)).max(1)
+}
+
+/// A k-d tree on a slice of points, which it leaves with the lower half of each node first.
+enum Node {
+    Leaf,
+    Split { axis: usize, at: f64, halves: Box<[Node; 2]> },
+}
+
+impl Node {
+    fn new(points: &mut [Point]) -> Self {
+        if points.len() <= LEAF {
+            return Self::Leaf;
+        }
+        let extent = |axis: usize| {
+            let values = points.iter().step_by(1 + points.len() / 64).map(|point| point[axis]);
+            let (low, high) = values.fold((f64::MAX, f64::MIN), |(low, high), value| (low.min(value), high.max(value)));
+            high - low
+        };
+        let (axis, middle) = (usize::from(extent(1) > extent(0)), points.len() / 2);
+        let at = points.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis])).1[axis];
+        let (lower, upper) = points.split_at_mut(middle);
+        let halves = match middle < TASK_POINTS {
+            true => (Self::new(lower), Self::new(upper)),
+            false => rayon::join(|| Self::new(lower), || Self::new(upper)),
+        };
+        Self::Split { axis, at, halves: Box::new(halves.into()) }
+    }
+
+    /// Lowers the rising distances in `nearest` to those of any points that are nearer to `query`.
+    fn search(&self, points: &[Point], query: Point, nearest: &mut [f64]) {
+        let last = nearest.len() - 1;
+        let Self::Split { axis, at, halves } = self else {
+            for point in points {
+                let distance = (point[0] - query[0]).abs().max((point[1] - query[1]).abs());
+                if distance < nearest[last] {
+                    // Each place takes the median of the one before it, itself and the newcomer.
+                    (1..=last)
+                        .rev()
+                        .for_each(|place| nearest[place] = nearest[place].min(nearest[place - 1].max(distance)));
+                    nearest[0] = nearest[0].min(distance);
+                }
+            }
+            return;
+        };
+        let parts: [&[Point]; 2] = points.split_at(points.len() / 2).into();
+        let own = usize::from(query[*axis] >= *at);
+        halves[own].search(parts[own], query, nearest);
+        if (query[*axis] - at).abs() < nearest[last] {
+            halves[1 - own].search(parts[1 - own], query, nearest);
+        }
+    }
+}

@@ -1,0 +1,231 @@
+//! What to measure among some series, and the way from there to estimates.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroUsize;
+
+use rayon::prelude::*;
+
+use super::coding::{Coder, Coding};
+use super::series::Series;
+use super::tables::Tables;
+use super::{Estimate, MOST_SAMPLES, Settings, neighbours, surrogates};
+use crate::device::Device;
+use crate::parallel::map_limited;
+use crate::{Error, Result};
+
+/// The most counts held for one call of the device, unless a single pair has more.
+pub(super) const BATCH_COUNTS: usize = 1 << 22;
+
+/// The most series that one value depends on, the past values of one counted apart.
+const MOST_VARIABLES: usize = 64;
+
+/// A quantity of a pair `x`, `y`. Each is conditional on the study's given series, if it has any.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Measure {
+    /// `I(x[t − lag]; y[t] | given[t])`
+    #[default]
+    Mutual,
+    /// Mutual information over the mean of the two entropies, from 0 to 1.
+    Normalised,
+    /// `H(x[t] | given[t])`. The pair's `y` must be its `x`.
+    Entropy,
+    /// `I(x[t − lag]; y[t] | y[t − 1] … y[t − history], given[t − 1])`. Each series is binned whole.
+    Transfer {
+        /// The past values of `y` that are known.
+        history: NonZeroUsize,
+    },
+}
+
+/// Two series, by their indices, with `x` taken `lag` rows before `y`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pair {
+    /// The first series, or the source.
+    pub x: usize,
+    /// The second, or the target.
+    pub y: usize,
+    /// Above 0, `x` leads.
+    pub lag: i32,
+}
+
+/// A series as it was `delay` rows ago.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Variable {
+    pub series: usize,
+    pub delay: usize,
+}
+
+/// A measure and its settings.
+#[derive(Clone, Debug, Default)]
+pub struct Study {
+    /// What is measured.
+    pub measure: Measure,
+    /// The series that it is conditional on.
+    pub given: Vec<usize>,
+    /// The bins.
+    pub settings: Settings,
+    /// Estimates mutual information from the distance to this nearest neighbour, and not from bins.
+    pub neighbours: Option<NonZeroUsize>,
+}
+
+impl Study {
+    /// The variables of a pair: `x`, `y`, and then the conditions.
+    pub(super) fn variables(&self, Pair { x, y, lag }: Pair) -> Vec<Variable> {
+        let (x_delay, now) = (lag.max(0) as usize, lag.min(0).unsigned_abs() as usize);
+        let history = if let Measure::Transfer { history } = self.measure { history.get() } else { 0 };
+        let past = (1..=history).map(|back| (y, now + back));
+        let given = self.given.iter().map(|&series| (series, now + history.min(1)));
+        let all = [(x, x_delay), (y, now)].into_iter().chain(past).chain(given);
+        all.map(|(series, delay)| Variable { series, delay }).collect()
+    }
+
+    /// How many rows back the variables of a pair with this lag reach.
+    pub(super) fn reach(&self, lag: i32) -> usize {
+        self.variables(Pair { x: 0, y: 0, lag }).iter().map(|variable| variable.delay).max().unwrap_or(0)
+    }
+
+    fn conditions(&self) -> usize {
+        let history = if let Measure::Transfer { history } = self.measure { history.get() } else { 0 };
+        history.saturating_add(self.given.len())
+    }
+
+    /// The bins of each series for `samples` samples.
+    pub fn bins_for(&self, samples: usize) -> u32 {
+        let own = if self.measure == Measure::Entropy { 1 } else { 2 };
+        self.settings.bins_among(samples, own + self.conditions())
+    }
+
+    /// Fails unless `pairs` can be measured among `count` series.
+    pub(super) fn check(&self, count: usize, pairs: &[Pair]) -> Result<()> {
+        let mut named = pairs.iter().flat_map(|pair| [pair.x, pair.y]).chain(self.given.iter().copied());
+        let is_transfer = matches!(self.measure, Measure::Transfer { .. });
+        let cause = if let Some(missing) = named.find(|&series| series >= count) {
+            format!("there is no series {missing} among {count}")
+        } else if self.conditions() > MOST_VARIABLES {
+            format!("the history and the given series are over the limit of {MOST_VARIABLES} together")
+        } else if self.neighbours.is_some() && (self.measure != Measure::Mutual || !self.given.is_empty()) {
+            "the nearest-neighbour estimator gives plain mutual information only".into()
+        } else if is_transfer && pairs.iter().any(|pair| pair.lag < 1) {
+            "in transfer entropy the source comes first, so the lag must be at least 1".into()
+        } else if self.measure == Measure::Entropy && pairs.iter().any(|pair| pair.x != pair.y || pair.lag != 0) {
+            "an entropy is of one series, with no lag".into()
+        } else {
+            return Ok(());
+        };
+        Err(Error::Invalid(cause))
+    }
+
+    /// An estimate for each of `pairs`. NaN is a gap: a pair takes the rows where, after lagging, all
+    /// its variables have a value. Fails if a pair's series differ in length, or on an infinity.
+    pub fn estimate(&self, device: &dyn Device, series: &[&[f64]], pairs: &[Pair]) -> Result<Vec<Estimate>> {
+        self.by_lag(series, pairs, |coder, pairs| {
+            if let Some(neighbours) = self.neighbours {
+                return Ok(pairs
+                    .par_iter()
+                    .map(|&pair| neighbours::estimate(&coder.values(pair), neighbours))
+                    .collect());
+            }
+            let mut estimates = Vec::with_capacity(pairs.len());
+            for batch in pairs.chunks(BATCH_COUNTS.div_ceil(coder.most_counts())) {
+                let count = |&pair: &Pair| {
+                    let tables = coder.with_codes(pair, Tables::new)?;
+                    Some((tables.chance(), tables))
+                };
+                let counted: Vec<_> = batch.par_iter().map(count).collect();
+                let tables: Vec<_> = counted.iter().flatten().map(|(_, tables)| tables).collect();
+                let mut sums = Tables::sums(device, &tables)?.into_iter();
+                estimates.extend(counted.iter().map(|counted| match counted {
+                    Some((chance, tables)) => {
+                        let sums = sums.next().expect("there are sums for each of the tables");
+                        sums.estimate(self.measure, *chance, self.bins_for(tables.samples()))
+                    }
+                    None => Estimate::empty(self.bins_for(0)),
+                }));
+            }
+            Ok(estimates)
+        })
+    }
+
+    /// For each of `pairs`, the chance of a value at least as high if `x` had nothing to do with the
+    /// other series. It comes from `count` surrogates, in which `x` is turned round a circle and so
+    /// keeps its autocorrelation. A pair without a value has none.
+    pub fn p_values(
+        &self,
+        device: &dyn Device,
+        series: &[&[f64]],
+        pairs: &[Pair],
+        count: NonZeroUsize,
+        seed: u64,
+    ) -> Result<Vec<Option<f64>>> {
+        if self.measure == Measure::Entropy {
+            return Err(Error::Invalid("an entropy has no p-value: it is of one series".into()));
+        }
+        let draws = surrogates::Draws { count, seed };
+        self.by_lag(series, pairs, |coder, pairs| {
+            map_limited(pairs, usize::MAX, |&pair| match self.neighbours {
+                Some(neighbours) => draws.of_values(coder.values(pair), neighbours),
+                None => {
+                    let test = |codes: Coding| draws.of_codes(device, codes, self.measure, coder.most_counts());
+                    coder.with_codes(pair, test).transpose().map(Option::flatten)
+                }
+            })
+        })
+    }
+
+    /// Gives `work` the pairs of one lag at a time, and puts its results in the order of `pairs`.
+    fn by_lag<R: Clone>(
+        &self,
+        series: &[&[f64]],
+        pairs: &[Pair],
+        work: impl Fn(&Coder, &[Pair]) -> Result<Vec<R>>,
+    ) -> Result<Vec<R>> {
+        self.check(series.len(), pairs)?;
+        let series: Vec<Series> = series.par_iter().map(|&values| Series::new(values)).collect();
+        check_series(&series, pairs, &self.given)?;
+        let mut places = BTreeMap::<i32, Vec<usize>>::new();
+        for (place, pair) in pairs.iter().enumerate() {
+            places.entry(pair.lag).or_default().push(place);
+        }
+        let mut results = vec![None; pairs.len()];
+        for places in places.into_values() {
+            let own: Vec<Pair> = places.iter().map(|&place| pairs[place]).collect();
+            let found = work(&Coder::new(self, &series, &own), &own)?;
+            places.into_iter().zip(found).for_each(|(place, result)| results[place] = Some(result));
+        }
+        Ok(results.into_iter().flatten().collect())
+    }
+}
+
+fn check_series(series: &[Series], pairs: &[Pair], given: &[usize]) -> Result<()> {
+    let refuse = |cause: String| Err(Error::Invalid(cause));
+    for (index, series) in series.iter().enumerate() {
+        if series.low == f64::NEG_INFINITY || series.high == f64::INFINITY {
+            return refuse(format!("series {index} holds an infinity"));
+        }
+        if series.values.len() > MOST_SAMPLES {
+            return refuse(format!("series {index} has more than {MOST_SAMPLES} samples"));
+        }
+    }
+    for (x, y) in pairs.iter().flat_map(|pair| [&pair.y].into_iter().chain(given).map(|&other| (pair.x, other))) {
+        let [a, b] = [x, y].map(|index| series[index].values.len());
+        if a != b {
+            return refuse(format!("series {x} has {a} samples, but series {y} has {b}"));
+        }
+    }
+    Ok(())
+}
+
+/// Every pair of `count` series, once: `[0, 1]`, `[0, 2]`, … `[1, 2]`, …
+pub fn all_pairs(count: usize) -> Vec<[usize; 2]> {
+    (0..count).flat_map(|x| (x + 1..count).map(move |y| [x, y])).collect()
+}
+
+/// [`Study::estimate`] for plain mutual information with no lag.
+pub fn mutual_information(
+    device: &dyn Device,
+    series: &[&[f64]],
+    pairs: &[[usize; 2]],
+    settings: Settings,
+) -> Result<Vec<Estimate>> {
+    let pairs: Vec<Pair> = pairs.iter().map(|&[x, y]| Pair { x, y, lag: 0 }).collect();
+    Study { settings, ..Study::default() }.estimate(device, series, &pairs)
+}

@@ -1,0 +1,158 @@
+//! Lags, directions, windows and pictures.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use approx::assert_abs_diff_eq;
+use serde_json::Value;
+
+use crate::{WEATHER, rows, run};
+
+/// Dated prices, in which the returns of `lead` come again in `echo` two days later.
+fn prices() -> Vec<String> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let returns: Vec<f64> = (0..802).map(|_| 0.02 * (random.f64() - 0.5)).collect();
+    let mut levels = [100.0; 3];
+    let line = |day: usize| {
+        let changes = [returns[day] + 0.005 * random.f64(), returns[day + 2], 0.02 * (random.f64() - 0.5)];
+        levels.iter_mut().zip(changes).for_each(|(level, change)| *level *= 1.0 + change);
+        format!(
+            "{}/{}/{},{},{},{}\n",
+            day % 25 + 1,
+            day / 25 % 12 + 1,
+            2020 + day / 300,
+            levels[0],
+            levels[1],
+            levels[2]
+        )
+    };
+    ["Day,echo,lead,noise\n".into()].into_iter().chain((0..800).map(line)).collect()
+}
+
+fn number(row: &Value, field: &str) -> f64 {
+    row[field].as_f64().unwrap()
+}
+
+#[test]
+fn the_leader_and_its_lag_come_first_however_they_are_asked_for() {
+    let table = prices().concat();
+    for (arguments, count, [x, y], lag) in [
+        ("--lag -3:3", 21, ["echo", "lead"], -2),
+        ("--lag 0..3", 21, ["lead", "echo"], 2),
+        ("--lag 2 --estimator ksg", 6, ["lead", "echo"], 2),
+        ("--lag 1,2 --measure transfer --target echo", 4, ["lead", "echo"], 2),
+        ("--lag 2 --measure conditional --given noise --device sim", 2, ["lead", "echo"], 2),
+    ] {
+        let found = rows(&table, &format!("--returns --permutations 19 {arguments}"));
+        assert_eq!(
+            (found.len(), &found[0]["x"], &found[0]["y"], &found[0]["lag"]),
+            (count, &x.into(), &y.into(), &lag.into())
+        );
+        assert!(number(&found[0], "value") > 0.8 && number(&found[1], "value") < 0.15, "{arguments}: {found:?}");
+        assert_eq!((number(&found[0], "p"), number(&found[0], "n")), (0.05, 797.0));
+    }
+}
+
+/// The expected values are from numpy, and the last from scikit-learn's `mutual_info_regression`.
+#[test]
+fn real_weather_agrees_with_the_definitions_on_each_device() {
+    for (arguments, bits) in [
+        ("--lag 3 --bins 5", 0.06659899245204493),
+        ("--diff --bins 5 --unit nats", 0.011359637528056852),
+        ("--measure transfer --binning width --bins 6", 0.09540597522572813),
+        ("--given temp_min --bins 5", 0.06110742206275521),
+        ("--measure normalised --bins 5", 0.03561488376872828),
+        ("--measure entropy --binning width --bins 9", 2.807293201597281),
+        ("--estimator ksg --neighbours 30 --unit nats", 0.0693),
+    ] {
+        for device in if arguments.contains("ksg") { &["cpu"][..] } else { &["cpu", "sim"] } {
+            let found = &rows(WEATHER, &format!("--columns temp_max,wind --unranked --device {device} {arguments}"))[0];
+            assert_abs_diff_eq!(
+                number(found, "value"),
+                bits,
+                epsilon = if arguments.contains("ksg") { 0.02 } else { 1e-9 }
+            );
+        }
+    }
+}
+
+#[test]
+fn a_table_with_the_newest_row_first_gives_the_same_results() {
+    let (oldest_first, mut newest_first) = (prices(), prices());
+    newest_first[1..].reverse();
+    for arguments in ["--returns --lag -2:2", "--diff --measure transfer --window 300 --step 200"] {
+        assert_eq!(rows(&newest_first.concat(), arguments), rows(&oldest_first.concat(), arguments));
+    }
+    assert!(run(&newest_first.concat(), "--diff").2.contains("newest row first"));
+    assert!(run(&newest_first.concat(), "--window 9 --follow").2.contains("cannot turn the rows round"));
+}
+
+#[test]
+fn windows_are_labelled_by_their_dates_or_else_their_rows() {
+    let ends = |table: &str, arguments: &str| -> Vec<String> {
+        rows(table, &format!("--window 2 --step 2 {arguments}"))
+            .iter()
+            .map(|row| format!("{} {}", row["start"], row["end"]))
+            .collect()
+    };
+    for follow in ["", "--follow"] {
+        assert_eq!(ends("a,b\n1,2\n2,1\n4,3\n3,7\n9,5\n", follow), ["1 2", "3 4"]);
+        assert_eq!(ends("a,b\n1,2\n2,1\n4,3\n3,7\n9,5\n", &format!("--diff {follow}")), ["2 3", "4 5"]);
+        assert_eq!(
+            ends("time,a,b\n0.5,1,2\n1,2,1\n1.5,4,3\n", &format!("--lag 1 --target b {follow}")),
+            [r#""1" "1.5""#]
+        );
+        let stamped = "Date;Time;a;b\n1.3.2024;09:30;1,5;2\n1.3.2024;09:31;2;1\n";
+        assert_eq!(ends(stamped, follow), [r#""1.3.2024 09:30" "1.3.2024 09:31""#]);
+    }
+}
+
+#[test]
+fn following_gives_the_windows_of_the_whole_file_under_the_same_edges() {
+    let long = prices()[0].clone() + &prices()[1..].concat().repeat(5).replace("/20", "/");
+    let arguments = "--returns --lag 2 --window 100 --step 9 --range -0.005:0.005";
+    let whole = rows(&long, arguments);
+    assert_eq!((whole.len(), &whole), (6 * 434, &rows(&long, &format!("{arguments} --follow"))));
+}
+
+#[test]
+fn a_window_is_printed_before_the_next_row_comes() {
+    for format in ["table", "csv", "json"] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_millrace"));
+        command.args(["mi", "-", "--follow", "--window", "4", "--format", format]);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let (mut pipe, out) = (child.stdin.take().unwrap(), BufReader::new(child.stdout.take().unwrap()));
+        let (sender, lines) = std::sync::mpsc::channel();
+        std::thread::spawn(move || out.lines().try_for_each(|line| sender.send(line.unwrap())));
+        let next = || lines.recv_timeout(std::time::Duration::from_secs(60)).unwrap();
+
+        pipe.write_all(b"a,b\r\n1,1\r\n2,2\r\n3,3\r\n4,4\r\n-5").unwrap();
+        assert!(!next().contains("1.0") && next().contains("1.0"));
+        // Far outside the first window's range, and so in the end bins.
+        pipe.write_all(b"00,900\r\n").unwrap();
+        assert!(next().contains("0.31127"));
+        pipe.write_all(b"1,oops\r\n").unwrap();
+        assert!(!child.wait().unwrap().success());
+    }
+}
+
+#[test]
+fn each_kind_of_result_has_a_picture_in_which_names_stay_text() {
+    let (folder, table) = (tempfile::tempdir().unwrap(), prices().concat().replacen("lead", "<b>&", 1));
+    for (arguments, shapes) in [
+        ("", "<rect"),
+        ("--target echo", "<rect"),
+        ("--measure entropy", "<rect"),
+        ("--lag -5:5", "<polyline"),
+        ("--window 100", "<polyline"),
+        ("--window 800 --follow", "<circle"),
+    ] {
+        let [svg, png] = ["plot.svg", "plot.png"].map(|name| folder.path().join(name));
+        for path in [&svg, &png] {
+            rows(&table, &format!("{arguments} --plot {}", path.display()));
+        }
+        let text = std::fs::read_to_string(svg).unwrap();
+        assert!(text.contains("&lt;b&gt;&amp;") && !text.contains("<b>") && text.contains(shapes), "{arguments}");
+        assert!(std::fs::read(png).unwrap().starts_with(b"\x89PNG"));
+    }
+}
