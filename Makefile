@@ -20,11 +20,13 @@ test: fpga-tools $(COCOTB)/installed
 	@sh testbench/setup/install test
 	@$(MAKE) --no-print-directory $(PEERS)/installed
 	cargo test --workspace --locked
-	MILLRACE="$(TARGET)/debug/millrace" $(PEERS)/bin/python -m unittest testbench/peers/test_libsvm.py
+	MILLRACE="$(TARGET)/debug/millrace" $(PEERS)/bin/python -m unittest testbench/peers/test_*.py
 
 lint: $(LINTERS)/installed
+	@sh testbench/setup/install build
 	cargo fmt --all --check
 	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy --package millrace --no-default-features --locked -- -D warnings
 	cp Cargo.lock $(FUZZ)/
 	cargo fmt --manifest-path $(FUZZ)/Cargo.toml --check
 	cargo clippy --manifest-path $(FUZZ)/Cargo.toml --target-dir "$(TARGET)" --no-default-features -- -D warnings

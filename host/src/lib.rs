@@ -7,6 +7,7 @@ pub mod data;
 pub mod device;
 mod error;
 pub mod information;
+mod memory;
 mod parallel;
 pub mod svm;
 mod vector;

@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import mi, output, svm
+from . import hdf5, mi, output, svm
 from .job import Bench, Case
 
-JOBS: dict[str, dict[str, Case]] = {"svm": svm.CASES, "mi": mi.CASES}
+JOBS: dict[str, dict[str, Case]] = {"svm": svm.CASES, "mi": mi.CASES, "hdf5": hdf5.CASES}
 
 
 def choose(words: list[str]) -> dict[str, Case]:

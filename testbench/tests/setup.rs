@@ -40,14 +40,14 @@ fn install(job: &str, commands: &str, setting: &[(&str, &str)]) -> Outcome {
 #[test]
 fn a_machine_that_lacks_nothing_is_left_alone() {
     for job in ["demo", "venv"] {
-        let outcome = install(job, "id sudo apt-get python3", &[]);
+        let outcome = install(job, "id sudo apt-get python3 pkg-config", &[]);
         assert!(outcome.succeeded && outcome.said.is_empty() && outcome.calls.is_empty(), "{}", outcome.said);
     }
 }
 
 #[test]
 fn root_updates_and_installs_without_sudo_and_says_what() {
-    let outcome = install("demo", "id sudo apt-get", &[]);
+    let outcome = install("demo", "id sudo apt-get pkg-config", &[]);
     assert!(outcome.succeeded);
     assert_eq!(outcome.said, "Installing with apt-get: ocl-icd-libopencl1\n");
     assert_eq!(outcome.calls, ["apt-get update -qq", &format!("{INSTALL} ocl-icd-libopencl1")]);
@@ -80,9 +80,9 @@ fn a_failed_update_does_not_stop_the_installation() {
 #[test]
 fn where_it_cannot_install_it_names_the_cause_and_the_packages() {
     for (commands, setting, cause) in [
-        ("id sudo", ("USER_ID", "0"), "no apt-get"),
-        ("id apt-get", ("USER_ID", "1000"), "no sudo"),
-        ("id apt-get", ("FAILING", "install"), "could not install"),
+        ("id sudo pkg-config", ("USER_ID", "0"), "no apt-get"),
+        ("id apt-get pkg-config", ("USER_ID", "1000"), "no sudo"),
+        ("id apt-get pkg-config", ("FAILING", "install"), "could not install"),
     ] {
         let Outcome { succeeded, said, .. } = install("demo", commands, &[setting]);
         assert!(!succeeded && said.contains(cause) && said.ends_with("again: ocl-icd-libopencl1\n"), "{said}");

@@ -11,6 +11,7 @@ use std::io::{self, Write};
 use std::iter::repeat_n;
 
 use clap::ValueEnum;
+use millrace::data::table::csv_text;
 use serde::{Serialize, Serializer};
 use unicode_width::UnicodeWidthStr;
 
@@ -106,11 +107,6 @@ impl std::fmt::Display for Cell<'_> {
         self.for_reading(&mut text);
         out.write_str(&text)
     }
-}
-
-/// A spreadsheet runs some cells as formulas, unless an apostrophe comes first.
-pub fn csv_text(text: &str) -> Cow<'_, str> {
-    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}").into() } else { text.into() }
 }
 
 /// Escapes what would move a terminal's cursor, change its state or reorder its line.

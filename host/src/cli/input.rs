@@ -7,6 +7,7 @@ use clap::builder::BoolishValueParser;
 use millrace::Result;
 use millrace::data::input::{self, Batches, Dataset, InputOptions, Labels, Schema};
 use millrace::data::table::{Mark, TableOptions};
+use millrace::svm::KernelTerms;
 
 /// For commands that read columns.
 #[derive(Args)]
@@ -31,7 +32,7 @@ pub struct InputFlags {
     /// The label's column, by name or by position from 1 [default: the one called label or class]
     #[arg(long, value_name = "COLUMN", conflicts_with_all = ["labels", "no_label"])]
     label: Option<String>,
-    /// The labels of an .npy array's rows: another .npy file, or text with one on each line
+    /// The labels of an array's rows: another array, such as FILE.h5:/y, or text with one on each line
     #[arg(long, value_name = "FILE", conflicts_with = "no_label")]
     pub labels: Option<PathBuf>,
     /// No column is the label
@@ -60,7 +61,12 @@ impl InputFlags {
         least_bytes: usize,
     ) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
         let batches = Batches::open(path, &self.options(labels, false), schema)?.at_least(least_bytes);
-        Ok(batches.map(|batch| batch.inspect(|data| print_notes(data.notes()))))
+        Ok(with_notes(batches))
+    }
+
+    /// Opens a data set in its own right, which may lack labels.
+    pub fn first_batches(&self, path: &Path, labels: Labels) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
+        Batches::first(path, &self.options(labels, false)).map(with_notes)
     }
 
     fn options(&self, labels: Labels, require_labels: bool) -> InputOptions {
@@ -73,6 +79,31 @@ impl InputFlags {
             ignore: self.ignore.clone(),
             table: self.table.options(),
         }
+    }
+}
+
+fn with_notes(batches: Batches<'static>) -> impl Iterator<Item = Result<Dataset>> {
+    batches.map(|batch| batch.inspect(|data| print_notes(data.notes())))
+}
+
+/// For commands that read a model.
+#[derive(Args)]
+#[command(next_help_heading = "For a model that lacks its kernel's settings")]
+pub struct KernelFlags {
+    /// The polynomial's degree
+    #[arg(short = 'd', value_name = "DEGREE")]
+    degree: Option<u32>,
+    /// The kernel's gamma
+    #[arg(short = 'g', value_name = "GAMMA")]
+    gamma: Option<f64>,
+    /// The kernel's constant term
+    #[arg(short = 'r', value_name = "COEF0", allow_hyphen_values = true)]
+    coef0: Option<f64>,
+}
+
+impl KernelFlags {
+    pub fn terms(&self) -> KernelTerms {
+        KernelTerms { degree: self.degree, gamma: self.gamma, coef0: self.coef0 }
     }
 }
 

@@ -1,10 +1,12 @@
 //! The command line: its grammar, and the way from arguments to an exit status.
 
 mod bench;
+mod convert;
 mod device;
 mod devices;
 mod emulate;
 mod format;
+mod info;
 mod input;
 mod mi;
 mod plot;
@@ -38,6 +40,10 @@ enum Command {
     Svm(Box<svm::Svm>),
     /// Mutual information and transfer entropy between the columns of a table
     Mi(Box<mi::Mi>),
+    /// Write a data set or a model in another format
+    Convert(convert::Convert),
+    /// Show what a data set or a model holds
+    Info(info::Info),
     /// List the devices that --device can name
     Devices,
     /// Run each job on each device, beside the scalar reference
@@ -90,6 +96,8 @@ fn execute(Cli { command, options }: Cli) -> Result<()> {
     match command {
         Command::Svm(svm) => svm.run(&mut run)?,
         Command::Mi(mi) => mi.run(&mut run)?,
+        Command::Convert(convert) => convert.run(&mut run)?,
+        Command::Info(info) => info.run(&mut run)?,
         Command::Devices => devices::list(&mut run)?,
         Command::Bench(bench) => bench.run(&mut run)?,
         Command::Emulate(emulate) => emulate.run(&mut run)?,

@@ -5,6 +5,7 @@ use std::num::NonZeroU16;
 use std::path::Path;
 use std::time::Instant;
 
+use millrace::data::input::split_member;
 use millrace::data::output;
 use millrace::device::{Counters, Device};
 use millrace::{Error, Result};
@@ -78,7 +79,7 @@ impl Run {
     /// Names the command's files before any work: each output, the report among them, must be
     /// writable and must replace neither an input nor another output.
     pub fn claim(&self, inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
-        let mut taken: Vec<_> = inputs.iter().filter_map(|input| input.canonicalize().ok()).collect();
+        let mut taken: Vec<_> = inputs.iter().filter_map(|input| split_member(input).0.canonicalize().ok()).collect();
         for &path in outputs.iter().chain(&self.options.report.as_deref()) {
             let Some(target) = output::check(path)? else { continue };
             if taken.contains(&target) {

@@ -110,6 +110,11 @@ impl Frame {
         (&self.shifted, &self.shifts)
     }
 
+    /// The rank of each column, unless that is the column itself.
+    pub(crate) fn ranks(&self) -> Option<&[u32]> {
+        self.order().map(|order| &order.ranks[..])
+    }
+
     pub(super) fn order(&self) -> Option<&Order> {
         self.order.as_deref()
     }

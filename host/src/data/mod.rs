@@ -1,11 +1,15 @@
 //! Data in memory and in files.
 //!
-//! [`input`] reads every format. [`Rows`] borrows a data set as the user has it, and [`Ranges`] scale
+//! [`input`] reads every format, and [`export`] writes them. [`Rows`] borrows a data set as the user has it, and [`Ranges`] scale
 //! it. A [`Frame`] fixes how its features become the columns that devices see, and [`Points`] are
 //! rows seen through a frame.
 
 mod bands;
+mod decimal;
+pub mod export;
 mod frame;
+#[cfg(feature = "hdf5")]
+pub mod hdf5;
 pub mod input;
 pub mod libsvm;
 mod non_zeros;

@@ -34,6 +34,18 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut dyn Write) -> io::Result<()>) -
     written.map_err(Error::io(path))
 }
 
+/// [`write()`] for a library that makes its files by name.
+#[cfg(feature = "hdf5")]
+pub(crate) fn write_by_name(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Result<()> {
+    if let Some((temporary, target)) = stage(path).map_err(Error::io(path))? {
+        fill(temporary.path())?;
+        return temporary.persist(target).map(drop).map_err(|failure| Error::io(path)(failure.error));
+    }
+    let mut temporary = NamedTempFile::new().map_err(Error::io(path))?;
+    fill(temporary.path())?;
+    write(path, |out| io::copy(&mut temporary, out).map(drop))
+}
+
 fn is_standard_output(path: &Path) -> bool {
     ["-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"].map(Path::new).contains(&path)
 }

@@ -216,6 +216,11 @@ impl SparseRows {
                 }
             }
         });
+        Self::from_parts(starts, features, values)
+    }
+
+    /// `starts` must rise from 0 to the number of entries, and each row's features must rise.
+    pub(super) fn from_parts(starts: Vec<usize>, features: Vec<u32>, values: Vec<f64>) -> Self {
         let filled = || starts.windows(2).map(|ends| &features[ends[0]..ends[1]]);
         let last_feature = filled().filter_map(|row| row.last().copied()).max().unwrap_or(0);
         let has_zero = filled().any(|row| row.first() == Some(&0));
@@ -260,6 +265,11 @@ impl SparseRows {
     pub fn row(&self, row: usize) -> (&[u32], &[f64]) {
         let range = self.starts[row]..self.starts[row + 1];
         (&self.features[range.clone()], &self.values[range])
+    }
+
+    /// The same of every row.
+    pub fn iter(&self) -> impl Iterator<Item = (&[u32], &[f64])> {
+        (0..self.starts.len() - 1).map(|row| self.row(row))
     }
 
     /// Borrows the rows.

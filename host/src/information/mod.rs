@@ -82,7 +82,7 @@ pub struct Estimate {
     /// The estimate in bits, or a share if it is normalised. Never negative, and `None` without data.
     pub value: Option<f64>,
     /// The mean of `value` over all shuffles of one series, to within a few percent. With conditions,
-    /// rows are shuffled among those that agree on them.
+    /// rows are shuffled among those that agree on them. `None` for entropy and nearest neighbours.
     pub chance: Option<f64>,
     /// The rows that have both values.
     pub n: usize,

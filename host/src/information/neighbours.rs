@@ -23,10 +23,10 @@ const TASK_POINTS: usize = 1 << 10;
 
 type Point = [f64; 2];
 
-/// The series have no gaps. The estimator has no bias on independent ones, so chance gives 0.
+/// The series have no gaps.
 pub fn estimate([x, y]: &[Series; 2], neighbours: NonZeroUsize) -> Estimate {
     let value = information(x, y, neighbours).map(|value| value.max(0.0));
-    Estimate { value, chance: value.map(|_| 0.0), n: x.present, bins: 0 }
+    Estimate { value, chance: None, n: x.present, bins: 0 }
 }
 
 /// In bits, and possibly below 0. `None` without more points than neighbours.

@@ -7,6 +7,9 @@ use rustc_hash::FxHashMap;
 /// The longest window. Its sum stays below 2⁶², and a measure is off by under 3e-10 bits.
 pub const LONGEST_WINDOW: usize = 1 << 25;
 
+/// With more cells than this for each sample, a table of the occupied ones is smaller.
+const CELLS_A_SAMPLE: u64 = 8;
+
 /// One bit in fixed point.
 pub const ONE: f64 = (1_u64 << 32) as f64;
 
@@ -29,11 +32,16 @@ enum Cells {
 impl Tally {
     /// For a window of at most `window` samples, in cells numbered below `cells`.
     pub fn new(cells: u64, window: usize) -> Self {
-        let is_small = cells <= 8 * window as u64;
+        let is_small = cells <= CELLS_A_SAMPLE * window as u64;
         Self {
             cells: if is_small { Cells::All(vec![0; cells as usize]) } else { Cells::Occupied(FxHashMap::default()) },
             sum: 0,
         }
+    }
+
+    /// The most memory that [`Self::new`] comes to take.
+    pub fn bytes(cells: u64, window: usize) -> u64 {
+        size_of::<Self>() as u64 + size_of::<u32>() as u64 * cells.min(CELLS_A_SAMPLE * window as u64)
     }
 
     #[inline]

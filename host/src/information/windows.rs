@@ -55,10 +55,13 @@ pub struct Windows {
     rows: usize,
 }
 
+/// A variable and its number of bins.
+type Binned = (Variable, u64);
+
 /// The tables of one pair: `z`, `zx`, `zy` and `zxy`.
 struct Counter {
-    /// `x`, `y` and the conditions, each with its number of bins.
-    variables: Vec<(Variable, u64)>,
+    /// `x`, `y` and the conditions.
+    variables: Vec<Binned>,
     tallies: [Tally; 4],
     samples: usize,
     /// The level of chance, and the row up to which it holds.
@@ -73,6 +76,23 @@ impl Windows {
             return Err(Error::Invalid(format!("a window, and a lag within it, may be at most {LONGEST_WINDOW} rows")));
         } else if study.neighbours.is_some() {
             return Err(Error::Invalid("windows are counted in bins, not by nearest neighbours".into()));
+        }
+        let of_pair = |&pair: &Pair| {
+            Ok(Counter::shape(study.variables(pair), &bins)?
+                .1
+                .map(|cells| Tally::bytes(cells, length))
+                .iter()
+                .sum::<u64>())
+        };
+        let (bytes, free) = (pairs.iter().map(of_pair).sum::<Result<u64>>()?, crate::memory::free());
+        if bytes > free / 2 {
+            let cause = format!(
+                "{} pairs' windows need {} MB, over half of the {} MB that are free",
+                pairs.len(),
+                bytes >> 20,
+                free >> 20
+            );
+            return Err(Error::Invalid(format!("{cause}: take fewer pairs or bins")));
         }
         let counters = pairs.iter().map(|&pair| Counter::new(study.variables(pair), &bins, length));
         Ok(Self {
@@ -133,7 +153,8 @@ impl Windows {
 }
 
 impl Counter {
-    fn new(variables: Vec<Variable>, bins: &[FixedBins], length: usize) -> Result<Self> {
+    /// The variables with their bins, and the cells of each table.
+    fn shape(variables: Vec<Variable>, bins: &[FixedBins]) -> Result<(Vec<Binned>, [u64; 4])> {
         let variables: Vec<_> = variables.into_iter().map(|own| (own, u64::from(bins[own.series].levels()))).collect();
         let Some(all) = variables.iter().try_fold(1_u64, |cells, variable| cells.checked_mul(variable.1)) else {
             return Err(Error::Invalid(
@@ -141,14 +162,19 @@ impl Counter {
             ));
         };
         let (x, y) = (variables[0].1, variables[1].1);
-        let tallies = [all / x / y, all / y, all / x, all].map(|cells| Tally::new(cells, length));
+        Ok((variables, [all / x / y, all / y, all / x, all]))
+    }
+
+    fn new(variables: Vec<Variable>, bins: &[FixedBins], length: usize) -> Result<Self> {
+        let (variables, cells) = Self::shape(variables, bins)?;
+        let tallies = cells.map(|cells| Tally::new(cells, length));
         Ok(Self { variables, tallies, samples: 0, chance: (0.0, 0) })
     }
 
     /// The cell of the sample at `row` in each table, unless it has a gap.
     #[inline(always)]
     fn cells(&self, recent: &[Vec<u32>], row: usize) -> Option<[u64; 4]> {
-        let code = |&(Variable { series, delay }, _): &(Variable, u64)| {
+        let code = |&(Variable { series, delay }, _): &Binned| {
             let ring = &recent[series];
             Some(ring[(row - delay) & (ring.len() - 1)]).filter(|&code| code != GAP).map(u64::from)
         };

@@ -40,6 +40,7 @@ pub use decide::Estimates;
 pub use examples::Examples;
 pub use forms::Summary;
 pub use model::{Model, Notes};
+pub use model_file::KernelTerms;
 pub use parameters::{Gram, Kind, Monitor, Parameters};
 pub use predict::Predictor;
 pub use score::Score;

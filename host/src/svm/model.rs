@@ -43,6 +43,11 @@ impl Model {
         &self.machine.labels
     }
 
+    /// The number of support vectors in each class.
+    pub fn class_sizes(&self) -> &[usize] {
+        &self.machine.counts
+    }
+
     /// The support vectors, class after class.
     pub fn support_vectors(&self) -> &SparseRows {
         &self.vectors

@@ -1,9 +1,7 @@
 //! The settings of a training run.
 
 use std::ops::ControlFlow;
-use std::sync::{Arc, LazyLock};
-
-use sysinfo::{MemoryRefreshKind, System};
+use std::sync::Arc;
 
 use crate::device::Kernel;
 use crate::{Error, Result};
@@ -109,7 +107,7 @@ impl Parameters {
             seed: 1,
             tolerance: 1e-3,
             shrinking: true,
-            cache_bytes: *DEFAULT_CACHE,
+            cache_bytes: cache_within(crate::memory::free()),
             monitor: None,
         }
     }
@@ -139,21 +137,7 @@ impl Parameters {
     }
 }
 
-/// What is taken to be free on a system that does not tell.
-const UNKNOWN_MEMORY: u64 = 1 << 31;
-
-/// Half the memory that is free, within a container's limit. It is rounded down to a power of two,
-/// so that runs on one machine mostly get the same.
-static DEFAULT_CACHE: LazyLock<usize> = LazyLock::new(|| {
-    let mut system = System::new();
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    if system.total_memory() == 0 {
-        return cache_within(UNKNOWN_MEMORY);
-    }
-    let allowed = system.cgroup_limits().map_or(u64::MAX, |limits| limits.total_memory.saturating_sub(limits.rss));
-    cache_within(system.available_memory().min(allowed))
-});
-
+/// Half the `free` bytes, rounded down to a power of two so that runs on one machine mostly get the same.
 fn cache_within(free: u64) -> usize {
     1 << (free / 2).max(1 << 24).ilog2().min(usize::BITS - 2)
 }

@@ -158,10 +158,10 @@ fn bad_input_is_refused_with_its_cause_and_no_output() {
         (WEATHER, "--window 1461 --diff", "takes 1462 rows, and there are only 1461"),
         (WEATHER, "--window 9999 --follow", "takes 9999 rows, and there are only 1461"),
         (WEATHER, "--window 9 --range 0:1 --range 0:2", "once for each of \"precipitation\", "),
-        ("x,y\n1,2\n1,3\n1,4\n2,5\n", "--window 3 --follow", "\"x\" does not vary in the first window"),
         ("", "", "t.csv: the file is empty"),
         ("a,b\nc,d\n", "", "t.csv"),
         ("x,y\n1,2\n3,four\n5,6\n", "", "t.csv, line 3: column \"y\": \"four\" is not a number"),
+        ("day,x,y\n1/1/24,1,2\n1/2/24,2,3\n1/3/24,3,1\nTotal,6,6\n", "--window 2 --follow", "sums up the others"),
         (&too_wide, "", "10001 columns are over the limit of 10000"),
     ] {
         let (succeeded, out, errors) = run(table, arguments);

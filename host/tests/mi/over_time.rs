@@ -83,6 +83,9 @@ fn a_table_with_the_newest_row_first_gives_the_same_results() {
     for arguments in ["--returns --lag -2:2", "--diff --measure transfer --window 300 --step 200"] {
         assert_eq!(rows(&newest_first.concat(), arguments), rows(&oldest_first.concat(), arguments));
     }
+    for table in ["Date,Time,a,b\n1/2/24,9:31,1,2\n1/2/24,9:30,2,1\n", "time,a,b\n1700000060,1,2\n1700000000,2,1\n"] {
+        assert!(run(table, "--lag 1").2.contains("newest row first"), "{table}");
+    }
     assert!(run(&newest_first.concat(), "--diff").2.contains("newest row first"));
     assert!(run(&newest_first.concat(), "--window 9 --follow").2.contains("cannot turn the rows round"));
 }
@@ -113,6 +116,20 @@ fn following_gives_the_windows_of_the_whole_file_under_the_same_edges() {
     let arguments = "--returns --lag 2 --window 100 --step 9 --range -0.005:0.005";
     let whole = rows(&long, arguments);
     assert_eq!((whole.len(), &whole), (6 * 434, &rows(&long, &format!("{arguments} --follow"))));
+}
+
+#[test]
+fn a_followed_column_that_starts_still_or_empty_spoils_no_other_and_counts_once_it_moves() {
+    let table = "a,halted,none\n1,5,\n2,5,\n3,5,\n4,5,\n1,4,\n2,4,\n3,6,\n4,6,\n";
+    let values: Vec<_> = rows(table, "--follow --window 4 --step 4").iter().map(|row| row["value"].as_f64()).collect();
+    assert_eq!(values, [Some(0.0), None, None, Some(1.0), None, None]);
+}
+
+#[test]
+fn a_lone_column_with_lags_meets_its_own_past_once_at_each() {
+    for arguments in ["--columns lead", "--columns lead,lead", "--columns lead --target lead"] {
+        assert_eq!(rows(&prices().concat(), &format!("{arguments} --lag 1:3")).len(), 3);
+    }
 }
 
 #[test]

@@ -89,7 +89,7 @@ fn a_damaged_model_is_named_with_its_cause() {
     for (from, to, expected) in [
         ("rho 0", "rho inf", "line 6: rho"),
         ("rho 0", "rho 0 0", "1 values expected, 2 found"),
-        ("gamma 1\n", "", "gamma: the field is missing"),
+        ("gamma 1\n", "", "lacks its settings; give gamma with -g"),
         ("gamma 1", "gamma nan", "gamma must be"),
         ("nr_class 2", "nr_class 99999999999", "line 4: nr_class"),
         ("nr_sv 1 1", "nr_sv 18446744073709551615 3", "do not add up"),

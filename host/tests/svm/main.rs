@@ -5,6 +5,8 @@ mod bad_input;
 mod blocks;
 mod command;
 mod content;
+#[cfg(feature = "hdf5")]
+mod convert;
 mod grid;
 mod large;
 mod literal;

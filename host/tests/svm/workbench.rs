@@ -27,20 +27,34 @@ impl Workbench {
 
     /// Runs `millrace svm` with the words of `arguments`.
     pub fn run(&self, arguments: &str) -> Output {
+        self.command(&format!("svm {arguments}"))
+    }
+
+    fn command(&self, arguments: &str) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_millrace"));
-        command.arg("svm").args(arguments.split_whitespace()).current_dir(self.0.path()).output().unwrap()
+        command.args(arguments.split_whitespace()).current_dir(self.0.path()).output().unwrap()
+    }
+
+    /// [`Self::succeed`] for any command.
+    pub fn millrace(&self, arguments: &str) -> String {
+        stdout_of(self.command(arguments))
     }
 
     /// The standard output of a run that must succeed.
     pub fn succeed(&self, arguments: &str) -> String {
-        stdout_of(self.run(arguments))
+        self.millrace(&format!("svm {arguments}"))
     }
 
     /// The standard error of a run that must fail with status 1 and leave no new file.
     pub fn fail(&self, arguments: &str) -> String {
+        self.refuse(&format!("svm {arguments}"))
+    }
+
+    /// The same for any command.
+    pub fn refuse(&self, arguments: &str) -> String {
         let files = || std::fs::read_dir(self.0.path()).unwrap().count();
         let before = files();
-        let output = self.run(arguments);
+        let output = self.command(arguments);
         assert_eq!((output.status.code(), files()), (Some(1), before), "{arguments}: {output:?}");
         String::from_utf8(output.stderr).unwrap()
     }

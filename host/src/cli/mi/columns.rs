@@ -61,15 +61,15 @@ pub fn numbers(Column { name, values }: &Column) -> Result<&[f64], String> {
     }
 }
 
-/// `time` also names durations, which do not only rise.
+/// `time` also names durations, which do not run one way.
 fn is_clock(column: &Column) -> bool {
-    let rises =
-        || matches!(&column.values, Values::Numbers(values) if values.is_sorted() && values.first() < values.last());
-    column.holds_dates() || column.name.eq_ignore_ascii_case("time") && rises()
+    let runs =
+        |values: &[f64]| (values.is_sorted() || values.iter().rev().is_sorted()) && values.first() != values.last();
+    column.holds_dates() || column.name.eq_ignore_ascii_case("time") && numbers(column).is_ok_and(runs)
 }
 
 /// The columns that say when a row was taken: a date, a time, or one of each.
-pub struct Clock(Vec<usize>);
+pub struct Clock(pub Vec<usize>);
 
 impl Clock {
     pub fn of(table: &Table) -> Self {
@@ -84,7 +84,9 @@ impl Clock {
 
     /// The column that shows the newest row to come first, if one does.
     pub fn runs_backwards<'a>(&self, table: &'a Table) -> Option<&'a str> {
-        let column = &table.columns[*self.0.first()?];
+        let date = &table.columns[*self.0.first()?];
+        let is_one_day = || text(date, 0) == text(date, table.rows() - 1);
+        let column = self.0.get(1).filter(|_| is_one_day()).map_or(date, |&time| &table.columns[time]);
         column.runs_backwards().then_some(&column.name)
     }
 

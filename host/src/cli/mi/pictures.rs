@@ -13,6 +13,9 @@ use crate::cli::plot::{HeatMap, Line, Lines, Picture, Shading};
 /// The most rows or columns of series in a heat map.
 const MOST_NAMES: usize = 40;
 
+/// A heat map's scale reaches at least this many times the level of chance, so that noise stays dark.
+const CHANCE_IN_SCALE: f64 = 5.0;
+
 /// The most windows drawn, and the most values kept for that.
 const MOST_WINDOWS: usize = 1024;
 const MOST_VALUES: usize = 1 << 24;
@@ -31,8 +34,15 @@ fn title(plan: &Plan, shown: usize, all: usize, what: &str) -> String {
 
 pub fn of_pairs(plan: &Plan, estimates: &[Estimate], path: &Path) -> Result<()> {
     let value = |place: usize| estimates[place].value.map(|bits| bits * plan.unit.1);
-    let heat_map =
-        |title, columns, rows, values| HeatMap { title, columns, rows, values, shading: Shading::Even, marked: None };
+    let chance = estimates.iter().filter_map(|estimate| estimate.chance).sum::<f64>() / estimates.len() as f64;
+    let heat_map = |title, columns, rows, values| HeatMap {
+        title,
+        columns,
+        rows,
+        values,
+        shading: Shading::FromZero(CHANCE_IN_SCALE * chance * plan.unit.1),
+        marked: None,
+    };
     if plan.lags.len() == 1 && plan.target.is_none() && plan.study.measure != Measure::Entropy {
         let mut strengths = vec![0.0_f64; plan.columns.len() - plan.study.given.len()];
         for (place, pair) in plan.pairs.iter().enumerate() {
@@ -73,9 +83,10 @@ pub fn of_pairs(plan: &Plan, estimates: &[Estimate], path: &Path) -> Result<()> 
         shown.iter().map(|scan| Line { name: plan.pair_name(plan.pairs[scan[0]]), values: along(scan, &value) });
     let (title, lines): (_, Vec<Line>) = (title(plan, shown.len(), scans.len(), "pairs"), lines.collect());
     let lags = ("Lag: rows by which the first series leads".into(), plan.lags.iter().map(i32::to_string).collect());
-    if plan.lags.len() > 1 && lines.len() <= Lines::MOST {
+    let is_even = plan.lags.windows(3).all(|lags| lags[1].abs_diff(lags[0]) == lags[2].abs_diff(lags[1]));
+    if plan.lags.len() > 1 && is_even && lines.len() <= Lines::MOST {
         let chance = along(shown[0], &|place| estimates[place].chance.map(|bits| bits * plan.unit.1));
-        let baseline = Some(Line { name: "chance".into(), values: chance });
+        let baseline = chance.iter().any(Option::is_some).then(|| Line { name: "chance".into(), values: chance });
         return Lines { title, along: lags, unit: plan.unit.0.into(), lines, baseline }.save(path);
     }
     let values = Array2::from_shape_fn((lines.len(), plan.lags.len()), |(line, lag)| lines[line].values[lag]);

@@ -17,6 +17,8 @@ const MOST_PAIRS: usize = 50_000_000;
 pub type Row<'a> = [Cell<'a>; 10];
 
 pub struct Plan {
+    /// What errors call the table.
+    pub path: std::path::PathBuf,
     /// The table's columns that are the series, and their names.
     pub columns: Vec<usize>,
     pub names: Vec<String>,
@@ -34,11 +36,16 @@ pub struct Plan {
 
 impl Plan {
     pub fn new(flags: &Mi, table: &Table) -> Result<Self> {
-        let named = |wanted: &[String]| named_columns(&flags.data, table, wanted);
-        let (given, target) = (named(&flags.given)?, named(flags.target.as_slice())?);
+        let named = |wanted: &[String]| named_columns(&table.path, table, wanted);
+        let (given, mut target) = (named(&flags.given)?, named(flags.target.as_slice())?);
         let mut columns = if flags.columns.is_empty() { numeric_columns(table) } else { named(&flags.columns)? };
+        let is_alone = matches!(columns[..], [only] if target.iter().all(|&target| target == only));
+        if is_alone && flags.measure != Quantity::Entropy && flags.shows_lag() {
+            // One series against its own past.
+            (columns, target) = (columns.repeat(2), Vec::new());
+        }
         columns.retain(|column| !given.contains(column) && !target.contains(column));
-        let refuse = |cause: String| Err(Error::input(&flags.data, None, cause));
+        let refuse = |cause: String| Err(Error::input(&table.path, None, cause));
         match target[..] {
             [only] if given.contains(&only) => {
                 return refuse(format!("{} is both --target and --given", quoted(&table.columns[only].name)));
@@ -47,7 +54,7 @@ impl Plan {
                 return refuse("no numeric column is left to score beside --target and --given".into());
             }
             [] if flags.measure != Quantity::Entropy || columns.is_empty() => {
-                check_pairs(&flags.data, table, &columns)?
+                check_pairs(&table.path, table, &columns)?
             }
             [_] | [] => {}
             _ => return refuse("--target takes one column".into()),
@@ -72,7 +79,7 @@ impl Plan {
                 None if flags.measure == Quantity::Entropy => add(x, x, &lags),
                 None => (x + 1..scored).for_each(|y| {
                     add(x, y, &lags);
-                    add(y, x, &backwards);
+                    add(y, x, if columns[x] == columns[y] { &[] } else { &backwards });
                 }),
             }
         }
@@ -87,7 +94,18 @@ impl Plan {
         };
         let names = columns.iter().map(|&column| table.columns[column].name.clone()).collect();
         let (measure, shows_lag) = (flags.measure, flags.shows_lag());
-        Ok(Self { columns, names, study, pairs, lags, target: target_series, unit, measure, shows_lag })
+        Ok(Self {
+            path: table.path.clone(),
+            columns,
+            names,
+            study,
+            pairs,
+            lags,
+            target: target_series,
+            unit,
+            measure,
+            shows_lag,
+        })
     }
 
     /// The fields of every row, and then `more`.

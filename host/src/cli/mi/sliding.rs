@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::num::NonZeroUsize;
+use std::path::Path;
+use std::time::{Duration, Instant};
 
 use millrace::data::input::LiveTable;
 use millrace::data::table::quoted;
@@ -16,6 +18,9 @@ use super::{Changes, Mi};
 use crate::cli::format::{Cell, RowWriter};
 use crate::cli::input::print_notes;
 use crate::cli::run::Run;
+
+/// A feed is mostly ended by a signal, so its picture is saved this often on the way.
+const REDRAW: Duration = Duration::from_secs(2);
 
 const FIELDS: [&str; 2] = ["start", "end"];
 
@@ -34,9 +39,9 @@ fn rows_needed(plan: &Plan, length: NonZeroUsize) -> Result<usize> {
     Ok(Windows::reach(&plan.study, &plan.pairs, plan.columns.len())?.saturating_add(length.get()))
 }
 
-fn too_short(flags: &Mi, needed: usize, rows: usize) -> Error {
+fn too_short(flags: &Mi, path: &Path, needed: usize, rows: usize) -> Error {
     let [needed, rows] = [needed, rows].map(|count| count.saturating_add(usize::from(flags.change().is_some())));
-    Error::input(&flags.data, None, format!("the first window takes {needed} rows, and there are only {rows}"))
+    Error::input(path, None, format!("the first window takes {needed} rows, and there are only {rows}"))
 }
 
 /// `label` gives the date of a row of the table, if it has one.
@@ -50,7 +55,7 @@ pub fn whole<'t>(
 ) -> Result<()> {
     let (needed, fields) = (rows_needed(plan, length)?, plan.fields(&FIELDS));
     if series[0].len() < needed {
-        return Err(too_short(flags, needed, series[0].len()));
+        return Err(too_short(flags, &plan.path, needed, series[0].len()));
     }
     let mut slider = Slider::new(flags, run, plan, &fields, length, series)?;
     slider.push(run, series, &label)?;
@@ -60,15 +65,16 @@ pub fn whole<'t>(
 pub fn follow(flags: &Mi, run: &mut Run, length: NonZeroUsize) -> Result<()> {
     let mut parts = run.read(|| LiveTable::open(&flags.data, length.get(), flags.table.options()))?;
     let mut part = run.read(|| parts.next().transpose())?;
-    let Some(table) = &part else { return Err(too_short(flags, length.get(), 0)) };
+    let Some(table) = &part else { return Err(too_short(flags, &flags.data, length.get(), 0)) };
     print_notes(&table.notes);
     let (plan, clock) = (&Plan::new(flags, table)?, Clock::of(table));
     if let Some(column) = clock.runs_backwards(table) {
         let cause =
             format!("column {} has the newest row first, and --follow cannot turn the rows round", quoted(column));
-        return Err(Error::input(&flags.data, None, cause));
+        return Err(Error::input(&plan.path, None, cause));
     }
-    let (needed, fields) = (rows_needed(plan, length)?, plan.fields(&FIELDS));
+    parts.settle(&plan.columns, &clock.0);
+    let (needed, fields, mut drawn) = (rows_needed(plan, length)?, plan.fields(&FIELDS), Instant::now());
     let (mut changes, mut waiting) = (Changes::new(flags.change(), plan), vec![Vec::new(); plan.columns.len()]);
     // The parts that a window may still start in, each with the number of its first row.
     let (mut slider, mut recent, mut rows) = (None, VecDeque::new(), 0);
@@ -88,6 +94,10 @@ pub fn follow(flags: &Mi, run: &mut Run, length: NonZeroUsize) -> Result<()> {
                 let (first, table) = &recent[recent.partition_point(|part| part.0 <= row) - 1];
                 clock.label(table, row - first)
             })?;
+            if drawn.elapsed() >= REDRAW {
+                slider.draw(run)?;
+                drawn = Instant::now();
+            }
             waiting.iter_mut().for_each(Vec::clear);
             while recent.get(1).is_some_and(|next| next.0 + length.get() <= rows) {
                 recent.pop_front();
@@ -95,7 +105,7 @@ pub fn follow(flags: &Mi, run: &mut Run, length: NonZeroUsize) -> Result<()> {
         }
         part = run.read(|| parts.next().transpose())?;
     }
-    slider.ok_or_else(|| too_short(flags, needed, waiting[0].len()))?.finish(run)
+    slider.ok_or_else(|| too_short(flags, &plan.path, needed, waiting[0].len()))?.finish(run)
 }
 
 impl<'a> Slider<'a> {
@@ -120,8 +130,12 @@ impl<'a> Slider<'a> {
             Some(range) => FixedBins::over(range.clone(), count),
             None => match FixedBins::of(values, count, plan.study.settings.binning) {
                 bins if flags.follow && bins.levels() < count.min(2) => {
-                    let cause = "does not vary in the first window, so its bins cannot be placed; give --range";
-                    Err(Error::input(&flags.data, None, format!("column {} {cause}", quoted(&plan.names[index]))))
+                    let only = values.iter().copied().find(|value| !value.is_nan()).unwrap_or(0.0);
+                    let name = quoted(&plan.names[index]);
+                    eprintln!(
+                        "note: column {name} does not vary in the first window, so its bins are below, at and above {only}"
+                    );
+                    Ok(FixedBins::around(only, count))
                 }
                 bins => Ok(bins),
             },
@@ -167,7 +181,11 @@ impl<'a> Slider<'a> {
     }
 
     fn finish(self, run: &mut Run) -> Result<()> {
-        run.print(|out| self.writer.finish(out))?;
+        self.draw(run)?;
+        run.print(|out| self.writer.finish(out))
+    }
+
+    fn draw(&self, run: &mut Run) -> Result<()> {
         self.flags.plot.as_ref().map_or(Ok(()), |path| run.write(|| self.timeline.save(self.plan, self.length, path)))
     }
 }

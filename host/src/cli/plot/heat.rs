@@ -17,8 +17,8 @@ const NAME: usize = 22;
 /// How values become colours.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shading {
-    /// By their size, with high ones bright.
-    Even,
+    /// By their size, from 0 up to the largest or to this if it is more.
+    FromZero(f64),
     /// By their rank, so that a few poor cells do not wash out the rest.
     HighRanksBright,
     LowRanksBright,
@@ -72,8 +72,8 @@ impl Picture for HeatMap {
         let mut levels: Vec<f64> = self.values.iter().flatten().copied().collect();
         levels.sort_by(|a, b| if low_is_bright { b.total_cmp(a) } else { a.total_cmp(b) });
         levels.dedup();
-        if let (Shading::Even, &[low, .., high]) = (self.shading, &levels[..]) {
-            levels = (0..=99).map(|step| low + (high - low) * f64::from(step) / 99.0).collect();
+        if let (Shading::FromZero(least), Some(&high)) = (self.shading, levels.last()) {
+            levels = (0..=99).map(|step| high.max(least) * f64::from(step) / 99.0).collect();
         }
         let brightness = |level: usize| (level.min(levels.len() - 1) as f32 + 0.5) / levels.len() as f32;
         let short = |value: f64| format!("{:.4}", GPoint(value));

@@ -17,7 +17,7 @@ use super::job::{known_outcomes, label_kind};
 use super::predictions::PredictionWriter;
 use crate::cli::Run;
 use crate::cli::format::Format;
-use crate::cli::input::InputFlags;
+use crate::cli::input::{InputFlags, KernelFlags};
 
 /// Predictions wait in memory up to this size, and beyond it in a file without a name, so that an
 /// interrupted run leaves nothing behind.
@@ -43,12 +43,14 @@ pub struct Predict {
     per_class: bool,
     #[command(flatten)]
     input: InputFlags,
-    /// Rows to predict: LIBSVM text, a table or an .npy array
+    /// Rows to predict: LIBSVM text, a table, an .npy array or HDF5
     data: PathBuf,
     /// The model
     model: PathBuf,
     /// Where the predictions go, one on each line; with a header and commas if it ends in .csv
     out: PathBuf,
+    #[command(flatten)]
+    kernel: KernelFlags,
 }
 
 impl Predict {
@@ -57,7 +59,7 @@ impl Predict {
             [Some(&*self.data), Some(&*self.model), self.input.labels.as_deref()].into_iter().flatten().collect();
         run.claim(&inputs, &[&self.out])?;
         run.stay_alone_on_small(&inputs);
-        let model = run.read(|| Model::load(&self.model))?;
+        let model = run.read(|| Model::load_with(&self.model, self.kernel.terms()))?;
         let probabilities = self.probability == 1;
         if probabilities && !model.has_probabilities() {
             return Err(Error::input(

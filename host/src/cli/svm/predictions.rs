@@ -5,10 +5,10 @@ use std::io::Write;
 use std::path::Path;
 
 use gpoint::GPoint;
+use millrace::data::table::csv_text;
 use millrace::svm::{Estimates, Kind, Model};
 use millrace::{Error, Result};
 
-use crate::cli::format::csv_text;
 use crate::cli::has_extension;
 
 pub struct PredictionWriter<'a, W: Write> {

@@ -18,9 +18,9 @@ use crate::cli::Run;
 pub struct Train {
     #[command(flatten)]
     flags: TrainingFlags,
-    /// Training rows: LIBSVM text, a table or an .npy array
+    /// Training rows: LIBSVM text, a table, an .npy array or HDF5
     data: PathBuf,
-    /// Where the model goes [default: DATA's file name plus .model, in the current folder]
+    /// Where the model goes, as HDF5 if it ends in .h5 [default: DATA's file name plus .model, in the current folder]
     model: Option<PathBuf>,
 }
 
@@ -34,6 +34,7 @@ impl Train {
 
     fn train(self, run: &mut Run) -> Result<()> {
         let path = self.model.unwrap_or_else(|| named_after(&self.data, "model"));
+        millrace::data::export::Format::to_write(&path)?;
         if self.flags.probability == 0 {
             run.stay_alone_on_small(&[&self.data]);
         }

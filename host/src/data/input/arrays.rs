@@ -1,4 +1,4 @@
-//! An `.npy` array as dense rows, with labels from one of its columns or from another file.
+//! An array as dense rows, with labels from one of its columns or from another file.
 
 use std::io::Read;
 use std::path::Path;
@@ -22,8 +22,48 @@ const SPARE_BYTES: u64 = 1 << 16;
 
 const LARGEST_WEIGHT: f64 = 1e100;
 
+/// Rows and columns of numbers in a file.
+pub trait Array {
+    fn path(&self) -> &Path;
+
+    /// Neither is 0.
+    fn shape(&self) -> (usize, usize);
+
+    /// The columns' names and the label's column, if the file has them.
+    fn names(&self) -> Option<(&[String], Option<usize>)> {
+        None
+    }
+
+    /// The values of a column, as words if they stand for any.
+    fn spell(&self, _column: usize, values: Vec<f64>) -> Values {
+        Values::Numbers(values)
+    }
+
+    /// It is fastest to read a multiple of this many rows at a time.
+    fn rows_together(&self) -> usize {
+        1
+    }
+
+    /// `count` rows from `first` on, which is where the last reading ended.
+    fn read(&mut self, first: usize, count: usize) -> Result<Dense>;
+
+    /// All the values, if they are strings.
+    fn strings(&mut self) -> Result<Option<Texts>> {
+        Ok(None)
+    }
+}
+
+pub fn open_array<'a>(stream: Stream<'a>) -> Result<Box<dyn Array + Send + 'a>> {
+    #[cfg(feature = "hdf5")]
+    if stream.format == Format::Hdf5 {
+        return super::hdf5::array(stream);
+    }
+    Ok(Box::new(Npy::new(stream)?))
+}
+
 pub struct ArrayRows<'a> {
-    array: Npy<'a>,
+    array: Box<dyn Array + Send + 'a>,
+    done: usize,
     /// The label's column, and the features' if they are not all.
     label: Option<usize>,
     features: Option<Vec<usize>>,
@@ -34,42 +74,53 @@ pub struct ArrayRows<'a> {
 }
 
 impl<'a> ArrayRows<'a> {
-    pub fn new(stream: Stream<'a>, options: &InputOptions, known: Option<&Schema>) -> Result<Self> {
-        let (array, mut schema) = (Npy::new(stream)?, known.cloned().unwrap_or_default());
+    pub fn new(array: Box<dyn Array + Send + 'a>, options: &InputOptions, known: Option<&Schema>) -> Result<Self> {
+        let ((rows, columns), mut schema) = (array.shape(), known.cloned().unwrap_or_default());
         let (mut label, mut features) = (None, None);
-        if known.is_none() || options.label.is_some() || !options.ignore.is_empty() || schema.columns.is_some() {
-            let positions: Vec<String> = (1..=array.columns).map(|position| position.to_string()).collect();
-            let names = Names { names: &positions, path: &array.path };
-            let plan = Plan::new(names, false, options, &schema)?;
-            let chosen = plan.features.clone().unwrap_or_else(|| plan.others(array.columns).collect());
+        if known.is_none()
+            || options.label.is_some()
+            || !options.ignore.is_empty()
+            || schema.columns.is_some()
+            || array.names().is_some()
+        {
+            let positions: Vec<String> = (1..=columns).map(|position| position.to_string()).collect();
+            let (names, own_label) = array.names().unwrap_or((&positions, None));
+            let names = Names { names, path: array.path() };
+            let has_header = names.names.first().is_some_and(|name| name.parse::<usize>().is_err());
+            let mut plan = Plan::new(names, has_header, options, &schema)?;
+            // The file's own labels are no feature, even where others take their place.
+            let is_wanted = options.label.is_none() && options.labels_file.is_none() && !options.no_label;
+            plan.label = own_label.filter(|own| is_wanted && !plan.ignored.contains(own)).or(plan.label);
+            plan.ignored.extend(own_label);
+            let chosen = plan.features.clone().unwrap_or_else(|| plan.others(columns).collect());
             plan.settle(names, &chosen, &mut schema)?;
-            (label, features) =
-                (plan.label, Some(chosen).filter(|chosen| !chosen.iter().copied().eq(0..array.columns)));
+            (label, features) = (plan.label, Some(chosen).filter(|chosen| !chosen.iter().copied().eq(0..columns)));
         }
         if options.require_labels && !options.no_label && label.is_none() && options.labels_file.is_none() {
             let cause = "an array has no labels; give their file with --labels, or their column with --label";
-            return Err(Error::input(&array.path, None, cause));
+            return Err(Error::input(array.path(), None, cause));
         }
         let mut labeller = Labeller::new(options.labels, known);
         let read = |path: &Path| {
-            let (values, places) = read_column(path, array.rows, labeller.role, "label")?;
+            let (values, places) = read_column(path, rows, labeller.role, "label")?;
             labeller.labels(values, &mut schema).map_err(|error| places.locate(path, error))
         };
         let labels = options.labels_file.as_deref().map(read).transpose()?;
-        Ok(Self { array, label, features, labels, labeller, schema })
+        Ok(Self { array, done: 0, label, features, labels, labeller, schema })
     }
 }
 
 impl RowSource for ArrayRows<'_> {
     fn read(&mut self, bytes: usize) -> Result<Option<Dataset>> {
-        let Npy { done, rows, columns, .. } = self.array;
-        let count = (bytes / size_of::<f32>() / columns).max(1).min(rows - done);
+        let ((rows, columns), done, together) = (self.array.shape(), self.done, self.array.rows_together());
+        let count = ((bytes / size_of::<f32>() / columns).max(together) / together * together).min(rows - done);
         if count == 0 {
             return Ok(None);
         }
-        let (features, places) = (self.array.read(count)?, Places::After(done));
-        let (path, chosen) = (&self.array.path, self.features.as_deref());
-        let column = self.label.map(|label| features.column(label).map(Values::Numbers));
+        let (features, places) = (self.array.read(done, count)?, Places::After(done));
+        self.done += count;
+        let (path, chosen) = (self.array.path(), self.features.as_deref());
+        let column = self.label.map(|label| features.column(label).map(|values| self.array.spell(label, values)));
         let labels = column.map(|values| self.labeller.labels(values?, &mut self.schema)).transpose();
         let labels = labels.map_err(|error| places.locate(path, error))?;
         let features = match features {
@@ -81,7 +132,7 @@ impl RowSource for ArrayRows<'_> {
             labels: labels.or_else(|| Some(self.labels.as_ref()?[done..done + count].to_vec())),
             schema: self.schema.clone(),
             notes: Vec::from_iter(self.labeller.note.take()),
-            path: path.clone(),
+            path: path.into(),
             places,
         }))
     }
@@ -122,14 +173,14 @@ fn read_column(path: &Path, rows: usize, role: Role, noun: &str) -> Result<(Valu
     let mut stream = Stream::open(path)?;
     let miscount =
         |found: String| Error::input(path, None, format!("{rows} {noun}s are expected, but it holds {found}"));
-    if stream.format == Format::Npy {
-        let (mut array, places) = (Npy::new(stream)?, Places::After(0));
-        if (array.rows, array.columns) != (rows, 1) {
-            return Err(miscount(format!("{} rows of {} values", array.rows, array.columns)));
+    if matches!(stream.format, Format::Npy | Format::Hdf5) {
+        let (mut array, places) = (open_array(stream)?, Places::After(0));
+        if array.shape() != (rows, 1) {
+            return Err(miscount(format!("{} rows of {} values", array.shape().0, array.shape().1)));
         }
         let values = match array.strings()? {
             Some(texts) => Ok(numbers_or_words(texts, role)),
-            None => array.read(rows)?.column(0).map(Values::Numbers),
+            None => array.read(0, rows)?.column(0).map(Values::Numbers),
         };
         return Ok((values.map_err(|error| places.locate(path, error))?, places));
     }

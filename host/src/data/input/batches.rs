@@ -4,7 +4,7 @@ use std::io::Read;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use super::arrays::ArrayRows;
+use super::arrays::{ArrayRows, open_array};
 use super::dataset::{Features, Places};
 use super::format::Format;
 use super::stream::{Bytes, Stream};
@@ -39,6 +39,11 @@ impl<'a> Batches<'a> {
         Self::new(Stream::open(path)?, options, Some(schema))
     }
 
+    /// Opens `path` as a data set in its own right, as [`read`](super::read) does.
+    pub fn first(path: &Path, options: &InputOptions) -> Result<Self> {
+        Self::new(Stream::open(path)?, options, None)
+    }
+
     /// [`Self::open`] on a stream, as if it were a file called `name`.
     pub fn from_reader(
         reader: impl Read + Send + 'a,
@@ -61,13 +66,19 @@ impl<'a> Batches<'a> {
 
     fn new(stream: Stream<'a>, options: &InputOptions, schema: Option<&Schema>) -> Result<Self> {
         let empty = Some(stream.path.clone());
-        if options.labels_file.is_some() && stream.format != Format::Npy {
-            return Err(Error::input(&stream.path, None, "--labels is for .npy arrays; text holds its own labels"));
+        if options.labels_file.is_some() && matches!(stream.format, Format::Libsvm | Format::Table) {
+            return Err(Error::input(
+                &stream.path,
+                None,
+                "--labels is for .npy arrays and HDF5; text holds its own labels",
+            ));
         }
         let source: Box<dyn RowSource + Send> = match stream.format {
             Format::Libsvm => Box::new(TextRows::new(stream, options, schema)?),
             Format::Table => Box::new(TableRows::new(stream, options, schema)?),
-            Format::Npy => Box::new(ArrayRows::new(stream, options, schema)?),
+            #[cfg(feature = "hdf5")]
+            Format::Hdf5 => super::hdf5::rows(stream, options, schema)?,
+            _ => Box::new(ArrayRows::new(open_array(stream)?, options, schema)?),
         };
         Ok(Self { source: Some(source), bytes: BATCH_BYTES, empty })
     }

@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::arrays::{Array, open_array};
 use super::dataset::Places;
 use super::format::Format;
-use super::npy::Npy;
 use super::stream::{Bytes, Stream, live_text};
 use super::{Dataset, InputOptions, batches};
 use crate::data::table::{Column, Role, Table, TableOptions, TableReader, Values};
@@ -37,8 +37,7 @@ pub fn read_table_from(reader: impl Read + Send, name: &Path, options: TableOpti
     table(Stream::new(reader, name, None)?, options)
 }
 
-/// A table that is still being written, as the rows that have come since the last item. The first
-/// item settles which columns hold numbers.
+/// A table that is still being written, as the rows that have come since the last item.
 pub struct LiveTable {
     reader: TableReader<Bytes<'static>>,
     roles: Vec<Role>,
@@ -46,11 +45,19 @@ pub struct LiveTable {
 }
 
 impl LiveTable {
-    /// Waits for the top of the table, but for no more than `rows` rows, or 3.
+    /// Waits until the first item can have `rows` rows, or 3.
     pub fn open(path: &Path, rows: usize, options: TableOptions) -> Result<Self> {
         let (text, path) = live_text(path)?;
         let reader = TableReader::live(text, path, rows, options)?;
         Ok(Self { roles: vec![Role::Any; reader.names().names.len()], reader, path: path.into() })
+    }
+
+    /// From now on the columns `numbers` must hold numbers, and `dates` no label of a total. The
+    /// others may hold anything.
+    pub fn settle(&mut self, numbers: &[usize], dates: &[usize]) {
+        self.roles.fill(Role::KnownClasses);
+        dates.iter().for_each(|&column| self.roles[column] = Role::Text);
+        numbers.iter().for_each(|&column| self.roles[column] = Role::Numbers);
     }
 }
 
@@ -59,9 +66,6 @@ impl Iterator for LiveTable {
 
     fn next(&mut self) -> Option<Result<Table>> {
         let read = self.reader.read(usize::MAX, &self.roles).map(|(columns, lines)| {
-            for (role, column) in self.roles.iter_mut().zip(&columns) {
-                *role = if matches!(column.values, Values::Numbers(_)) { Role::Numbers } else { Role::KnownClasses };
-            }
             let notes = Vec::from_iter(self.reader.note.take());
             (!lines.is_empty()).then(|| Table { columns, notes, path: self.path.clone() })
         });
@@ -76,17 +80,20 @@ fn table(stream: Stream, options: TableOptions) -> Result<Table> {
             let mut reader = TableReader::new(stream.bytes, &path, stream.size.unwrap_or(0), options)?;
             (reader.read(usize::MAX, &vec![Role::Any; reader.names().names.len()])?.0, reader.note)
         }
-        Format::Npy => (of_array(Npy::new(stream)?)?, None),
+        Format::Npy | Format::Hdf5 => (of_array(&mut *open_array(stream)?)?, None),
         Format::Libsvm => (of_sparse(batches::whole(stream, &InputOptions::default())?)?, None),
     };
     Ok(Table { columns, notes: Vec::from_iter(note), path })
 }
 
-fn of_array(mut array: Npy) -> Result<Vec<Column>> {
-    let features = array.read(array.rows)?;
-    let column = |index: usize| Ok(numbers(index + 1, features.column(index)?));
-    let columns: Result<_> = (0..array.columns).map(column).collect();
-    columns.map_err(|error| Places::After(0).locate(&array.path, error))
+fn of_array(array: &mut dyn Array) -> Result<Vec<Column>> {
+    let (rows, columns) = array.shape();
+    let features = array.read(0, rows)?;
+    let column = |index: usize| {
+        let name = array.names().map_or_else(|| (index + 1).to_string(), |names| names.0[index].clone());
+        Ok(Column { name, values: array.spell(index, features.column(index)?) })
+    };
+    (0..columns).map(column).collect::<Result<_>>().map_err(|error| Places::After(0).locate(array.path(), error))
 }
 
 fn of_sparse(data: Dataset) -> Result<Vec<Column>> {

@@ -43,7 +43,7 @@ pub(super) enum Features {
 }
 
 #[derive(Clone, Debug)]
-pub(super) enum Dense {
+pub(crate) enum Dense {
     Narrow(Array2<f32>),
     Wide(Array2<f64>),
 }

@@ -5,9 +5,10 @@ use std::path::Path;
 use crate::{Error, Result};
 
 pub const NPY_MAGIC: &[u8] = b"\x93NUMPY";
+pub const HDF5_MAGIC: &[u8] = b"\x89HDF\r\n";
 
 /// Extensions that say nothing of the content.
-const WRAPPERS: [&str; 5] = ["gz", "bz2", "xz", "zst", "zstd"];
+pub const WRAPPERS: [&str; 5] = ["gz", "bz2", "xz", "zst", "zstd"];
 
 /// This many lines vote on whether text is LIBSVM's.
 const VOTERS: usize = 50;
@@ -17,6 +18,7 @@ pub enum Format {
     Libsvm,
     Table,
     Npy,
+    Hdf5,
 }
 
 impl Format {
@@ -27,10 +29,13 @@ impl Format {
         let refuse = |cause| Err(Error::input(path, None, cause));
         match extension {
             _ if head.starts_with(NPY_MAGIC) => Ok(Self::Npy),
+            _ if head.starts_with(HDF5_MAGIC) => Ok(Self::Hdf5),
             _ if head.starts_with(b"PK\x03\x04") => {
                 refuse("this is a zip archive, like .xlsx and .npz files; unpack it, or save it as CSV or .npy")
             }
             Some("npy") => refuse("the file does not start as .npy files do"),
+            // A block of the user's own may come first, as in MATLAB's files.
+            Some("h5" | "hdf5" | "mat") => Ok(Self::Hdf5),
             Some("csv" | "tsv" | "tab") => Ok(Self::Table),
             Some("svm" | "libsvm" | "svmlight") => Ok(Self::Libsvm),
             _ => Ok(if is_libsvm(&String::from_utf8_lossy(head)) { Self::Libsvm } else { Self::Table }),

@@ -1,4 +1,4 @@
-//! The one way in for every command's data: LIBSVM text, tables and `.npy` arrays, plain or
+//! The one way in for every command's data: LIBSVM text, tables, `.npy` arrays and HDF5, plain or
 //! compressed, from a file, a pipe or `-`.
 //!
 //! ```
@@ -17,6 +17,8 @@ mod classes;
 mod columns;
 mod dataset;
 mod format;
+#[cfg(feature = "hdf5")]
+mod hdf5;
 mod npy;
 mod plan;
 mod stream;
@@ -32,7 +34,10 @@ pub use dataset::{Dataset, Schema};
 
 use super::table::TableOptions;
 use crate::Result;
-pub(crate) use stream::Stream;
+pub use stream::split_member;
+#[cfg(feature = "hdf5")]
+pub(crate) use {dataset::Dense, stream::FREE_BYTES, stream::MOST_EXPANSION};
+pub(crate) use {format::Format, format::WRAPPERS, stream::Stream};
 
 /// What the labels stand for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -71,4 +76,19 @@ pub fn read(path: &Path, options: &InputOptions) -> Result<Dataset> {
 /// [`read`] from a stream, as if it were a file called `name`.
 pub fn read_from(reader: impl Read + Send, name: &Path, options: &InputOptions) -> Result<Dataset> {
     batches::whole(Stream::new(reader, name, None)?, options)
+}
+
+/// The format and size of the file at `path` and, for HDF5, how each of its datasets is stored.
+/// Nothing is known of what is not a regular file.
+pub fn storage(path: &Path) -> Result<Vec<(String, String)>> {
+    let Some(file) = split_member(path).0.metadata().ok().filter(|file| file.is_file()) else { return Ok(Vec::new()) };
+    let stream = Stream::open(path)?;
+    let format = ["text", "table", "npy", "HDF5"][stream.format as usize];
+    let compressed = if stream.size.is_none() { ", compressed" } else { "" };
+    let facts = vec![("storage".into(), format!("{format}{compressed}, {} bytes", file.len()))];
+    #[cfg(feature = "hdf5")]
+    if stream.format == Format::Hdf5 {
+        return Ok([facts, super::hdf5::Container::open(stream)?.storage()].concat());
+    }
+    Ok(facts)
 }

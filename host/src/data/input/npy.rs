@@ -2,12 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use half::f16;
 use ndarray::{Array2, ShapeBuilder};
 use npyz::{DType, Endianness, NpyFile, NpyHeader, Order, TypeChar, TypeStr};
 
+use super::arrays::Array;
 use super::dataset::Dense;
 use super::stream::{Bytes, Stream, peek};
 use crate::data::table::{MOST_COLUMNS, Texts};
@@ -23,11 +24,11 @@ const STEP: usize = 1 << 18;
 const LONGEST_STRING: usize = 4096;
 
 pub struct Npy<'a> {
-    pub path: PathBuf,
-    pub rows: usize,
-    pub columns: usize,
+    path: PathBuf,
+    rows: usize,
+    columns: usize,
     /// The rows already read.
-    pub done: usize,
+    done: usize,
     header: NpyHeader,
     kind: TypeStr,
     /// The bytes of one value, and of the header.
@@ -71,9 +72,19 @@ impl<'a> Npy<'a> {
         let (rows, columns, is_whole) = (rows as usize, columns as usize, size.is_some());
         Ok(Self { path, rows, columns, done: 0, header, kind, item, start, bytes, is_whole, seekable: None })
     }
+}
 
-    /// The next `rows`, at most those that are left. They are `f32` if that holds the type exactly.
-    pub fn read(&mut self, rows: usize) -> Result<Dense> {
+impl Array for Npy<'_> {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        (self.rows, self.columns)
+    }
+
+    /// They are `f32` if that holds the type exactly.
+    fn read(&mut self, _: usize, rows: usize) -> Result<Dense> {
         use TypeChar::{Bool, Float, Int, Uint};
         Ok(match (self.kind.type_char(), self.item) {
             (Bool, 1) => Dense::Narrow(self.array(rows, |[byte]| f32::from(u8::from(byte != 0)))?),
@@ -95,8 +106,7 @@ impl<'a> Npy<'a> {
         })
     }
 
-    /// All the values, if they are strings.
-    pub fn strings(&mut self) -> Result<Option<Texts>> {
+    fn strings(&mut self) -> Result<Option<Texts>> {
         if !matches!(self.kind.type_char(), TypeChar::UnicodeStr | TypeChar::ByteStr) {
             return Ok(None);
         }
@@ -107,7 +117,9 @@ impl<'a> Npy<'a> {
             .and_then(|mut strings| strings.try_for_each(|text| text.map(|text| texts.push(&text))));
         read.and_then(|()| self.check_end()).map(|()| Some(texts)).map_err(|error| self.fault(error))
     }
+}
 
+impl Npy<'_> {
     fn array<T, const N: usize>(&mut self, rows: usize, convert: impl Fn([u8; N]) -> T) -> Result<Array2<T>> {
         let by_columns = self.header.order() == Order::Fortran && self.columns > 1;
         let is_big_endian = self.kind.endianness() == Endianness::Big;

@@ -8,15 +8,15 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::format::{Format, NPY_MAGIC};
+use super::format::{Format, HDF5_MAGIC, NPY_MAGIC};
 use crate::{Error, Result};
 
 /// Text is told by this much of its start.
 const HEAD: u64 = 1 << 16;
 
 /// A compressed stream may yield this many bytes, and then this many for each of its own.
-const FREE_BYTES: u64 = 1 << 28;
-const MOST_EXPANSION: u64 = 5000;
+pub const FREE_BYTES: u64 = 1 << 28;
+pub const MOST_EXPANSION: u64 = 5000;
 
 /// The memory that an xz stream may ask for. `xz -9` takes 65 MiB.
 const XZ_MEMORY: u64 = 1 << 28;
@@ -31,26 +31,44 @@ pub struct Stream<'a> {
     pub path: PathBuf,
     /// The size of the file at `path`, if it is a regular one and not compressed.
     pub size: Option<u64>,
+    /// The dataset that the user named within an HDF5 file.
+    pub member: Option<String>,
 }
 
 impl<'a> Stream<'a> {
     pub fn open(path: &Path) -> Result<Self> {
+        let (path, member) = split_member(path);
         let (bytes, path, size) = source(path)?;
-        Self::new(bytes, path, size)
+        match Self::new(bytes, path, size)? {
+            stream if member.is_none() || stream.format == Format::Hdf5 => {
+                Ok(Self { member: member.map(String::from), ..stream })
+            }
+            _ => Err(Error::input(path, None, "only an HDF5 file holds datasets that can be named after a colon")),
+        }
     }
 
     pub fn new(reader: impl Read + Send + 'a, path: &Path, size: Option<u64>) -> Result<Self> {
         let unwrap = || {
             let (bytes, compressed) = decompress(Box::new(reader))?;
             let (mut head, mut bytes) = peek(bytes, NPY_MAGIC.len() as u64)?;
-            if head != NPY_MAGIC {
+            if head != NPY_MAGIC && head != HDF5_MAGIC {
                 (head, bytes) = peek(as_text(bytes), HEAD)?;
             }
             Ok((head, bytes, compressed))
         };
         let (head, bytes, compressed) = unwrap().map_err(Error::io(path))?;
-        Ok(Self { bytes, format: Format::of(path, &head)?, path: path.into(), size: size.filter(|_| !compressed) })
+        match Format::of(path, &head)? {
+            Format::Hdf5 if !cfg!(feature = "hdf5") => Err(Error::input(path, None, crate::data::export::NO_HDF5)),
+            format => Ok(Self { bytes, format, path: path.into(), size: size.filter(|_| !compressed), member: None }),
+        }
     }
+}
+
+/// The file that `path` names, and the dataset within it if it has the form `FILE:/NAME`.
+pub fn split_member(path: &Path) -> (&Path, Option<&str>) {
+    let text = path.to_str().filter(|text| text.contains(':') && !path.exists()).unwrap_or_default();
+    let mut splits = text.match_indices(':').map(|(colon, _)| (Path::new(&text[..colon]), Some(&text[colon + 1..])));
+    splits.find(|split| split.0.is_file()).unwrap_or((path, None))
 }
 
 /// The bytes at `path`, what errors call them, and their number if they are a regular file.
@@ -72,7 +90,9 @@ pub fn live_text(path: &Path) -> Result<(Bytes<'static>, &Path)> {
     let (bytes, path, _) = source(path)?;
     let (head, bytes) = decompress(bytes).and_then(|(bytes, _)| peek(bytes, 6)).map_err(Error::io(path))?;
     match Format::of(path, &head)? {
-        Format::Npy => Err(Error::input(path, None, "only a table's rows can be followed, and this is an array")),
+        Format::Npy | Format::Hdf5 => {
+            Err(Error::input(path, None, "only a table's rows can be followed, and this is no table"))
+        }
         _ => Ok((as_text(bytes), path)),
     }
 }

@@ -76,7 +76,10 @@ fn order_key(text: &str, day_first: bool) -> Option<[f64; 4]> {
     if let Some(hour) = clock.first_mut().filter(|_| has("am") || has("pm")) {
         *hour = *hour % 12.0 + if has("pm") { 12.0 } else { 0.0 };
     }
-    let seconds = clock.iter().zip([3600.0, 60.0, 1.0]).map(|(count, unit)| count * unit).sum();
+    let seconds: f64 = clock.iter().zip([3600.0, 60.0, 1.0]).map(|(count, unit)| count * unit).sum();
+    let fraction =
+        time.split_once(['.', ',']).map(|parts| parts.1.chars().take_while(char::is_ascii_digit).collect::<String>());
+    let seconds = seconds + fraction.and_then(|digits| format!("0.{digits}").parse().ok()).unwrap_or(0.0);
     let [year, month, day] = match (&numbers(date)[..], words().find_map(month).map(|month| month as f64)) {
         ([], _) if clock.is_empty() => return None,
         (&[year, day, ..], Some(month)) if year > 31.0 => [year, month, day],
@@ -160,7 +163,7 @@ fn dates_run_backwards_only_if_no_reading_has_them_rise() {
         Column { name: "day".into(), values: Values::Text(texts) }.runs_backwards()
     };
     let falling = "2024-03-02|2024-03-01|2023-12-31;01/02/2024|12/29/2023;2.2.24|1.2.24|31.1.24;Feb 1, 2024|Jan 31, 2024;\
-                   1 Apr 2024|29 Mar 2024;1:00 PM|12:30 PM||11:00 AM;2024Q1|2023Q4;2024-03-01T10:00:00Z|2024-03-01T09:00:00Z";
+                   1 Apr 2024|29 Mar 2024;1:00 PM|12:30 PM||11:00 AM;9:30:00.5|9:30:00.25;2024Q1|2023Q4;2024-03-01T10:00:00Z|2024-03-01T09:00:00Z";
     for dates in falling.split(';') {
         assert!(runs_backwards(dates), "{dates}");
         assert!(!runs_backwards(&dates.rsplit('|').collect::<Vec<_>>().join("|")), "{dates}");

@@ -11,13 +11,14 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 
 pub(super) use cell::Cell;
 pub use cell::Mark;
 pub(super) use column::Role;
 pub use column::{Column, Texts, Values};
-pub(super) use layout::{MOST_COLUMNS, unnamed};
+pub(crate) use layout::{MOST_COLUMNS, unnamed};
 pub(super) use names::Names;
 pub(super) use reader::TableReader;
 
@@ -39,7 +40,8 @@ pub struct Table {
     pub columns: Vec<Column>,
     /// What the user should hear of how the file was read.
     pub notes: Vec<String>,
-    pub(super) path: PathBuf,
+    /// What errors call the file.
+    pub path: PathBuf,
 }
 
 impl Table {
@@ -66,4 +68,9 @@ pub fn quoted(text: &str) -> String {
         Some((end, _)) => format!("{:?}…", &text[..end]),
         None => format!("{text:?}"),
     }
+}
+
+/// Users' text for a CSV cell. A spreadsheet runs some cells as formulas, unless an apostrophe comes first.
+pub fn csv_text(text: &str) -> Cow<'_, str> {
+    if text.trim_start().starts_with(['=', '+', '-', '@']) { format!("'{text}").into() } else { text.into() }
 }

@@ -42,12 +42,15 @@ impl<R: Read> TableReader<R> {
     }
 
     /// For a stream whose rows come over time: each read gives those that are there, and waits only
-    /// if there are none. The layout is found once `rows` rows have come, or a few.
+    /// if there are none. The layout is found once `rows` rows have come.
     pub fn live(stream: R, path: &Path, rows: usize, options: TableOptions) -> Result<Self> {
         let mut window = Window::new(stream, path, 0, true);
         let has_digit = |line: &&str| line.contains(|c: char| c.is_ascii_digit());
-        while !window.ended && window.text.split(['\r', '\n']).filter(has_digit).count() < rows.clamp(3, TOP_LINES) {
-            window.fill(window.text.len())?;
+        let mut found = 0;
+        while !window.ended && found < rows.max(3) {
+            let seen = window.text.len();
+            window.fill(seen)?;
+            found += window.text[seen..].split(['\r', '\n']).filter(has_digit).count();
         }
         Self::on_top_of(window, options)
     }
@@ -77,7 +80,8 @@ impl<R: Read> TableReader<R> {
         loop {
             let end = self.window.rows_end(self.layout.body, bytes, self.layout.separator)?;
             let is_end = self.window.ended && end == self.window.text.len();
-            let (columns, lines) = body::read(self.window.source(end), &self.layout, roles, &mut self.marks, is_end)?;
+            let (columns, lines) =
+                body::read(self.window.source(end), &self.layout, roles, &mut self.marks, is_end || self.window.live)?;
             self.layout.body = 0;
             if is_end {
                 self.window.text = String::new();

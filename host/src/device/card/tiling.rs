@@ -14,7 +14,7 @@ const SAMPLE: usize = 4096;
 
 /// A numbering of the columns, which depends on the loaded rows alone.
 pub struct Tiling {
-    /// Each column's new number. None in one tile, or on rows so full that they touch every tile anyway.
+    /// Each column's new number. None if that is the column itself.
     numbers: Option<Vec<u32>>,
 }
 
@@ -30,7 +30,8 @@ impl Tiling {
     pub fn new(loaded: Selection) -> Self {
         let width = loaded.points.frame().width();
         if width <= TILE_WIDTH || 8.0 * loaded.points.mean_row() > width as f64 {
-            return Self { numbers: None };
+            // In the features' own order, full columns even out the tiles that sparse ones leave short.
+            return Self { numbers: loaded.points.frame().ranks().map(<[u32]>::to_vec) };
         }
         let (mut uses, mut space) = (vec![0_u32; width], NonZeros::default());
         for &row in loaded.rows.iter().step_by(loaded.rows.len().div_ceil(SAMPLE).max(1)) {

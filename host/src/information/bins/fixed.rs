@@ -41,6 +41,12 @@ impl FixedBins {
         Self(Kind::Starts(starts.split_off(1)))
     }
 
+    /// For a series that has only had one value so far: bins below it, at it and above it, as far as
+    /// `bins` allows.
+    pub fn around(value: f64, bins: u32) -> Self {
+        Self(Kind::Starts([value, value.next_up()][3 - bins.clamp(1, 3) as usize..].into()))
+    }
+
     /// Equally wide bins over `range`.
     pub fn over(range: RangeInclusive<f64>, bins: u32) -> Result<Self> {
         let (&low, &high) = (range.start(), range.end());

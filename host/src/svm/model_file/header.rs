@@ -32,8 +32,8 @@ const LONGEST_HEADER: u64 = 1 << 26;
 
 pub(super) struct Header<'a> {
     path: &'a Path,
-    /// Each field's line, and the text after its name.
-    fields: HashMap<&'static str, (usize, String)>,
+    /// Each field's line if it has one, and the text after its name.
+    fields: HashMap<&'static str, (Option<usize>, String)>,
     pub lines: usize,
 }
 
@@ -47,7 +47,7 @@ impl<'a> Header<'a> {
             let text = text.trim_start_matches('\u{feff}').trim();
             let (name, values) = text.split_once(char::is_whitespace).unwrap_or((text, ""));
             let cause = match FIELDS.iter().find(|&&known| known == name) {
-                Some(known) if fields.insert(*known, (line, values.to_owned())).is_none() => continue,
+                Some(known) if fields.insert(*known, (Some(line), values.to_owned())).is_none() => continue,
                 Some(_) => format!("the field {name} appears twice"),
                 None if name.is_empty() => continue,
                 None if name == "SV" => return Ok(Self { path, fields, lines: line }),
@@ -58,12 +58,29 @@ impl<'a> Header<'a> {
         Err(Error::input(path, None, "the model is empty, or cut off before its SV line"))
     }
 
+    #[cfg(feature = "hdf5")]
+    pub fn new(path: &'a Path) -> Self {
+        Self { path, fields: HashMap::new(), lines: 0 }
+    }
+
+    /// Whether `text` is the start of a header.
+    pub fn begins(text: &[u8]) -> bool {
+        String::from_utf8_lossy(text)
+            .split_whitespace()
+            .next()
+            .is_some_and(|word| word == FIELDS[0] || word == FIELDS[1])
+    }
+
+    pub fn set(&mut self, name: &'static str, values: impl IntoIterator<Item = impl Display>) {
+        self.fields.insert(name, (None, values.into_iter().map(|value| format!("{value} ")).collect()));
+    }
+
     pub fn has(&self, name: &str) -> bool {
         self.fields.contains_key(name)
     }
 
     pub fn fault(&self, name: &str, cause: impl Display) -> Error {
-        Error::input(self.path, self.fields.get(name).map(|field| field.0), format!("{name}: {cause}"))
+        Error::input(self.path, self.fields.get(name).and_then(|field| field.0), format!("{name}: {cause}"))
     }
 
     pub fn many<T: FromStr>(&self, name: &str, count: usize) -> Result<Vec<T>> {

@@ -6,8 +6,8 @@ use std::path::Path;
 use ndarray::Array2;
 
 use super::header::Header;
-use super::{KIND_NAMES, SCALED, notes};
-use crate::data::input::Stream;
+use super::{KIND_NAMES, KernelTerms, SCALED, notes};
+use crate::data::input::{Format, Stream};
 use crate::data::libsvm::{Grammar, read_lines};
 use crate::device::Kernel;
 use crate::svm::examples::MOST_CLASSES;
@@ -17,31 +17,45 @@ use crate::svm::{Gram, Kind, Model, precomputed};
 use crate::{Error, Result};
 
 impl Model {
-    /// Reads the model file at `path`, which millrace or LIBSVM wrote. It may be compressed.
+    /// Reads the model file at `path`: text that millrace or LIBSVM wrote, which may be compressed, or HDF5.
     pub fn load(path: &Path) -> Result<Self> {
-        let Stream { bytes, path, size, .. } = Stream::open(path)?;
-        Self::read_sized(bytes, size.unwrap_or(0), &path)
+        Self::load_with(path, KernelTerms::default())
     }
 
-    /// Reads a model file's content, which errors call `path`.
+    /// The same for a model that may lack some of its kernel's settings.
+    pub fn load_with(path: &Path, terms: KernelTerms) -> Result<Self> {
+        match Stream::open(path)? {
+            #[cfg(feature = "hdf5")]
+            stream @ Stream { format: Format::Hdf5, .. } => Self::read_hdf5(stream, terms),
+            Stream { bytes, path, size, .. } => Self::read_sized(bytes, size.unwrap_or(0), &path, terms),
+        }
+    }
+
+    /// Whether `path` is a regular file that starts as a model does.
+    pub fn is_at(path: &Path) -> Result<bool> {
+        if !path.is_file() {
+            return Ok(false);
+        }
+        let (stream, mut head) = (Stream::open(path)?, Vec::new());
+        match stream.format {
+            #[cfg(feature = "hdf5")]
+            Format::Hdf5 => Ok(crate::data::hdf5::Container::open(stream)?.is_model()),
+            Format::Npy => Ok(false),
+            _ => stream.bytes.take(256).read_to_end(&mut head).map(|_| Header::begins(&head)).map_err(Error::io(path)),
+        }
+    }
+
+    /// Reads the text of a model file, which errors call `path`.
     pub fn read(stream: impl Read + Send, path: &Path) -> Result<Self> {
-        Self::read_sized(stream, 0, path)
+        Self::read_sized(stream, 0, path, KernelTerms::default())
     }
 
     /// `size` is the content's length in bytes, or 0 if that is unknown.
-    fn read_sized(stream: impl Read + Send, size: u64, path: &Path) -> Result<Self> {
+    fn read_sized(stream: impl Read + Send, size: u64, path: &Path, terms: KernelTerms) -> Result<Self> {
         let mut stream = BufReader::new(stream);
-        let header = Header::read(path, &mut stream)?;
-        let (kind, gram) = (kind(&header)?, gram(&header)?);
-        let (classes, total): (usize, usize) = (header.one("nr_class")?, header.one("total_sv")?);
-        let allowed = if kind.classifies() { 1..=MOST_CLASSES } else { 2..=2 };
-        if !allowed.contains(&classes) {
-            return Err(header.fault("nr_class", format!("it must be from {} to {}", allowed.start(), allowed.end())));
-        }
-        let rho = header.finite("rho", classes * (classes - 1) / 2)?;
-        let calibration = calibration(&header, kind, rho.len())?;
-        let (labels, counts) =
-            if kind.classifies() { class_fields(&header, classes, total)? } else { Default::default() };
+        let mut header = Header::read(path, &mut stream)?;
+        let (gram, machine, total) = header.machine(terms)?;
+        let classes = machine.coefficients.ncols() + 1;
 
         let parsed = read_lines(path, stream, size, Grammar { leading: classes - 1, comments: true }, header.lines)?;
         let (found, last_line) = (parsed.lines.len(), parsed.line_count);
@@ -58,12 +72,6 @@ impl Model {
                 return Err(Error::input(path, last_line, format!("{total} support vectors announced, {found} found")));
             }
         };
-        if gram == Gram::Precomputed
-            && let Some(row) =
-                (0..found).find(|&row| !precomputed::is_serial(parsed.rows.view().value(row, 0), u32::MAX as usize))
-        {
-            return Err(Error::input(path, parsed.lines[row], "a precomputed model's support vector must be 0:serial"));
-        }
         let notes = notes::read(path, &parsed.comments)?;
         if header.has(SCALED) != notes.ranges.is_some() {
             return Err(header.fault(
@@ -71,8 +79,64 @@ impl Model {
                 "this field and the ranges after the support vectors must come together; the file may be cut off",
             ));
         }
-        let machine = Machine { kind, labels, counts, coefficients, rho, calibration };
-        Ok(Self { gram, machine, vectors: parsed.rows, notes })
+        let model = Self { gram, machine: Machine { coefficients, ..machine }, vectors: parsed.rows, notes };
+        model.check_serials().map_err(|(row, cause)| Error::input(path, parsed.lines[row], cause))?;
+        Ok(model)
+    }
+
+    /// Fails with the first vector that a precomputed kernel cannot use.
+    pub(super) fn check_serials(&self) -> Result<(), (usize, &'static str)> {
+        let vectors = self.vectors.view();
+        let is_faulty = |&row: &usize| !precomputed::is_serial(vectors.value(row, 0), u32::MAX as usize);
+        let faulty = (self.gram == Gram::Precomputed).then(|| (0..vectors.len()).find(is_faulty)).flatten();
+        faulty.map_or(Ok(()), |row| Err((row, "a precomputed model's support vector must be 0:serial")))
+    }
+}
+
+impl Header<'_> {
+    /// The kernel, a machine whose coefficients have no rows yet, and the number of vectors.
+    pub(super) fn machine(
+        &mut self,
+        KernelTerms { degree, gamma, coef0 }: KernelTerms,
+    ) -> Result<(Gram, Machine, usize)> {
+        let kind = kind(self)?;
+        let needed = match self.one::<String>("kernel_type")?.as_str() {
+            "polynomial" => 3,
+            "sigmoid" => 2,
+            name => usize::from(name == "rbf"),
+        };
+        let mut missing = Vec::new();
+        for (name, flag, given) in
+            [("gamma", "-g", gamma), ("coef0", "-r", coef0), ("degree", "-d", degree.map(f64::from))]
+                .into_iter()
+                .take(needed)
+        {
+            match given {
+                Some(given) if !self.has(name) => self.set(name, [given]),
+                Some(given) if self.one::<f64>(name)? != given => {
+                    return Err(self.fault(name, format!("the model has its own, so leave out {flag}")));
+                }
+                None if !self.has(name) => missing.push(format!("{name} with {flag}")),
+                _ => {}
+            }
+        }
+        if !missing.is_empty() {
+            return Err(self.fault("kernel_type", format!("the model lacks its settings; give {}", missing.join(", "))));
+        }
+
+        let (gram, classes, total): (_, usize, usize) = (gram(self)?, self.one("nr_class")?, self.one("total_sv")?);
+        let allowed = if kind.classifies() { 1..=MOST_CLASSES } else { 2..=2 };
+        if !allowed.contains(&classes) {
+            return Err(self.fault("nr_class", format!("it must be from {} to {}", allowed.start(), allowed.end())));
+        }
+        let rho = self.finite("rho", classes * (classes - 1) / 2)?;
+        let calibration = calibration(self, kind, rho.len())?;
+        let (labels, counts) = if kind.classifies() { class_fields(self, classes, total)? } else { Default::default() };
+        Ok((
+            gram,
+            Machine { kind, labels, counts, coefficients: Array2::zeros((0, classes - 1)), rho, calibration },
+            total,
+        ))
     }
 }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::{KIND_NAMES, SCALED, notes};
 use crate::Result;
+use crate::data::export::{Format, Storage};
 use crate::data::libsvm::{push_number, write_lines};
 use crate::data::output;
 use crate::device::Kernel;
@@ -12,13 +13,49 @@ use crate::svm::probability::Calibration;
 use crate::svm::{Gram, Model};
 
 impl Model {
-    /// Writes the model so that the file appears whole or not at all.
+    /// Writes the model so that the file appears whole or not at all: as HDF5 if its name ends in
+    /// `.h5` or `.hdf5`, and otherwise as text.
     pub fn save(&self, path: &Path) -> Result<()> {
-        output::write(path, |out| self.write(out))
+        self.save_with(path, Storage::default())
     }
 
-    /// Writes the content of a model file.
+    /// The same with a chosen level of compression for HDF5.
+    #[cfg_attr(not(feature = "hdf5"), expect(unused_variables))]
+    pub fn save_with(&self, path: &Path, storage: Storage) -> Result<()> {
+        match Format::to_write(path)? {
+            #[cfg(feature = "hdf5")]
+            Format::Hdf5 => self.write_hdf5(path, storage.compression),
+            _ => output::write(path, |out| self.write(out)),
+        }
+    }
+
+    /// Writes the text of a model file.
     pub fn write(&self, out: &mut dyn Write) -> io::Result<()> {
+        let ([kind, kernel], fields) = self.fields();
+        let mut header = format!("svm_type {kind}\nkernel_type {kernel}\n").into_bytes();
+        for (name, values) in fields.into_iter().chain([("SV", Vec::new())]) {
+            header.extend_from_slice(name.as_bytes());
+            for value in values {
+                header.push(b' ');
+                push_number(&mut header, value);
+            }
+            header.push(b'\n');
+        }
+        out.write_all(&header)?;
+        write_lines(out, self.machine.coefficients.view(), &self.vectors)?;
+        notes::write(out, &self.notes)
+    }
+
+    /// The type, the kernel and the kernel's settings, as a model file names them.
+    pub fn settings(&self) -> Vec<(&'static str, String)> {
+        let ([kind, kernel], fields) = self.fields();
+        let terms = fields.into_iter().filter(|field| ["degree", "gamma", "coef0"].contains(&field.0));
+        let terms = terms.map(|(name, values)| (name, values[0].to_string()));
+        [("svm_type", kind.into()), ("kernel_type", kernel.into())].into_iter().chain(terms).collect()
+    }
+
+    /// The names of the type and the kernel, and the header's other fields.
+    pub(super) fn fields(&self) -> ([&'static str; 2], Vec<(&'static str, Vec<f64>)>) {
         let machine = &self.machine;
         let (kernel, settings) = match self.gram {
             Gram::Precomputed => ("precomputed", vec![]),
@@ -29,15 +66,8 @@ impl Model {
             Gram::Kernel(Kernel::Rbf { gamma }) => ("rbf", vec![("gamma", gamma)]),
             Gram::Kernel(Kernel::Sigmoid { gamma, coef0 }) => ("sigmoid", vec![("gamma", gamma), ("coef0", coef0)]),
         };
-        let mut header = format!("svm_type {}\nkernel_type {kernel}\n", KIND_NAMES[machine.kind as usize]).into_bytes();
-        let mut field = |name: &str, values: Vec<f64>| {
-            header.extend_from_slice(name.as_bytes());
-            for value in values {
-                header.push(b' ');
-                push_number(&mut header, value);
-            }
-            header.push(b'\n');
-        };
+        let mut fields = Vec::new();
+        let mut field = |name, values: Vec<f64>| fields.push((name, values));
         if self.notes.ranges.is_some() {
             field(SCALED, vec![1.0]);
         }
@@ -60,9 +90,6 @@ impl Model {
         if machine.kind.classifies() {
             field("nr_sv", machine.counts.iter().map(|&count| count as f64).collect());
         }
-        field("SV", Vec::new());
-        out.write_all(&header)?;
-        write_lines(out, machine.coefficients.view(), &self.vectors)?;
-        notes::write(out, &self.notes)
+        ([KIND_NAMES[machine.kind as usize], kernel], fields)
     }
 }

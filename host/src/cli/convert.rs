@@ -1,0 +1,66 @@
+//! `millrace convert`: a data set or a model, from one format into another.
+
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+use clap::{Args, value_parser};
+use millrace::data::export::{Exporter, Format, Storage, labels_path};
+use millrace::data::input::{Labels, Schema};
+use millrace::svm::Model;
+use millrace::{Error, Result};
+
+use super::input::{InputFlags, KernelFlags, print_notes};
+use super::run::Run;
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Convert {
+    /// A data set in any input format, or a model
+    #[arg(value_name = "IN")]
+    from: PathBuf,
+    /// Where it goes: .h5, .csv, .tsv, .npy, or with any other name LIBSVM's text
+    #[arg(value_name = "OUT")]
+    to: PathBuf,
+    /// The chunks that HDF5 data is cut into [default: 64, or more if one would pass 3 MiB]
+    #[arg(long, value_name = "N")]
+    chunks: Option<NonZeroUsize>,
+    /// How hard HDF5 is deflated, from 0 to 9 [default: 4]
+    #[arg(long, value_name = "LEVEL", value_parser = value_parser!(u8).range(0..=9))]
+    compression: Option<u8>,
+    #[command(flatten)]
+    input: InputFlags,
+    #[command(flatten)]
+    kernel: KernelFlags,
+}
+
+impl Convert {
+    pub fn run(self, run: &mut Run) -> Result<()> {
+        let (format, labels) = (Format::to_write(&self.to)?, labels_path(&self.to));
+        if format != Format::Hdf5 && (self.chunks.is_some() || self.compression.is_some()) {
+            return Err(Error::input(
+                &self.to,
+                None,
+                "--chunks and --compression are for HDF5, whose names end in .h5",
+            ));
+        }
+        let inputs: Vec<_> = [Some(&*self.from), self.input.labels.as_deref()].into_iter().flatten().collect();
+        run.claim(&inputs, &[&*self.to, &labels][..1 + usize::from(format == Format::Npy)])?;
+        let storage =
+            Storage { chunks: self.chunks, compression: self.compression.unwrap_or(Storage::default().compression) };
+
+        if run.read(|| Model::is_at(&self.from))? {
+            if matches!(format, Format::Table(_) | Format::Npy) {
+                return Err(Error::input(&self.to, None, "a model is written as text or as HDF5"));
+            }
+            let model = run.read(|| Model::load_with(&self.from, self.kernel.terms()))?;
+            return run.write(|| model.save_with(&self.to, storage));
+        }
+        let (mut exporter, mut schema) = (Exporter::new(&self.to, storage)?, Schema::default());
+        let mut batches = run.read(|| self.input.first_batches(&self.from, Labels::Classes))?;
+        while let Some(batch) = run.read(|| batches.next().transpose())? {
+            run.write(|| exporter.push(batch.rows(), batch.labels()))?;
+            schema.clone_from(batch.schema());
+        }
+        run.write(|| exporter.finish(&schema)).map(|notes| print_notes(&notes))
+    }
+}

@@ -1,0 +1,234 @@
+//! Rows into a file of any format, a batch at a time.
+//!
+//! A file's shape and number type follow from all its rows, so they first wait in a temporary file.
+//! No value changes on the way.
+
+mod spool;
+mod survey;
+mod text;
+
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use super::input::Schema;
+use super::{Rows, SparseRows, output};
+use crate::{Error, Result};
+pub(crate) use spool::Part;
+use spool::Spool;
+pub(crate) use survey::Survey;
+
+/// What a build without the `hdf5` feature says of such a file.
+pub(crate) const NO_HDF5: &str = "this is HDF5, and this millrace was built without its hdf5 feature";
+
+/// How an HDF5 file is stored.
+#[derive(Clone, Copy, Debug)]
+pub struct Storage {
+    /// Into how many chunks a data set's rows are cut. By default 64, or more if one would pass 3 MiB.
+    pub chunks: Option<NonZeroUsize>,
+    /// The level of deflation, from 0 for none to 9.
+    pub compression: u8,
+}
+
+impl Default for Storage {
+    fn default() -> Self {
+        Self { chunks: None, compression: 4 }
+    }
+}
+
+/// The format that a file's name asks for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    /// Any name that is none of the others.
+    Libsvm,
+    /// `.csv` or `.tsv`, with its separator.
+    Table(u8),
+    /// `.npy`
+    Npy,
+    /// `.h5` or `.hdf5`
+    Hdf5,
+}
+
+impl Format {
+    /// By the extension of `path`, in any letter case.
+    pub fn of(path: &Path) -> Self {
+        match &*path.extension().unwrap_or_default().to_string_lossy().to_lowercase() {
+            "csv" => Self::Table(b','),
+            "tsv" | "tab" => Self::Table(b'\t'),
+            "npy" => Self::Npy,
+            "h5" | "hdf5" => Self::Hdf5,
+            _ => Self::Libsvm,
+        }
+    }
+
+    /// The same, unless this build cannot write that format.
+    pub fn to_write(path: &Path) -> Result<Self> {
+        match Self::of(path) {
+            Self::Hdf5 if !cfg!(feature = "hdf5") => Err(Error::input(path, None, NO_HDF5)),
+            format => Ok(format),
+        }
+    }
+}
+
+/// Where the labels of the array at `path` go: `x.labels.npy` for `x.npy`.
+pub fn labels_path(path: &Path) -> PathBuf {
+    path.with_extension("labels.npy")
+}
+
+/// Writes a data set, which appears whole or not at all.
+pub struct Exporter {
+    path: PathBuf,
+    format: Format,
+    #[cfg_attr(not(feature = "hdf5"), expect(dead_code))]
+    storage: Storage,
+    survey: Survey,
+    spool: Spool,
+}
+
+impl Exporter {
+    /// The format follows the extension of `path`.
+    pub fn new(path: &Path, storage: Storage) -> Result<Self> {
+        if path
+            .extension()
+            .is_some_and(|extension| super::input::WRAPPERS.iter().any(|own| extension.eq_ignore_ascii_case(own)))
+        {
+            return Err(Error::input(path, None, "only HDF5 is written compressed; compress other formats afterwards"));
+        } else if storage.compression > 9 {
+            return Err(Error::Invalid(format!(
+                "the level of compression must be from 0 to 9, not {}",
+                storage.compression
+            )));
+        }
+        // The output's own disk is the likeliest to have room.
+        let folder = output::check(path)?.and_then(|target| Some(target.parent()?.to_owned()));
+        let spool = Spool::new(&folder.unwrap_or_else(std::env::temp_dir));
+        Ok(Self { path: path.into(), format: Format::to_write(path)?, storage, survey: Survey::default(), spool })
+    }
+
+    /// Takes more rows, whose values must be finite. Either all batches have labels, or none.
+    pub fn push(&mut self, rows: Rows, labels: Option<&[f64]>) -> Result<()> {
+        if labels.is_some_and(|labels| labels.len() != rows.len())
+            || self.survey.rows > 0 && self.survey.has_labels != labels.is_some()
+        {
+            return Err(Error::Invalid("either every row has a label, or none".into()));
+        }
+        self.survey.has_labels = labels.is_some();
+        let (is_array, width) = (matches!(rows, Rows::Dense32(_) | Rows::Dense64(_)), rows.last_feature() as u32);
+        let (mut part, mut features, mut values) = (SparseRows::default(), Vec::new(), Vec::new());
+        for row in 0..rows.len() {
+            rows.read(row, &mut features, &mut values);
+            // An array's zeros are absent features. The last of the first row stays, to keep the width.
+            let keeps_width = |feature| row == 0 && self.survey.rows == 0 && feature == width;
+            let is_stored = |&(feature, value): &(u32, f64)| !is_array || value.to_bits() != 0 || keeps_width(feature);
+            part.push(features.iter().copied().zip(values.iter().copied()).filter(is_stored));
+            if part.values.len() + part.starts.len() >= spool::PART_VALUES || row + 1 == rows.len() {
+                let rows = std::mem::take(&mut part);
+                let labels = labels.map_or(&[][..], |labels| &labels[row + 1 - rows.view().len()..=row]);
+                self.survey.count(&rows);
+                self.survey.check_precision(&rows);
+                self.spool.push(&rows, labels).map_err(Error::io(&self.path))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Writes the file. Returns what the user should hear of things that the format has no place for.
+    pub fn finish(self, schema: &Schema) -> Result<Vec<String>> {
+        let (path, format, survey) = (&self.path, &self.format, &self.survey);
+        if survey.rows == 0 {
+            return Err(Error::input(path, None, "there are no rows to write"));
+        } else if matches!(format, Format::Table(_) | Format::Npy) && !survey.fits_dense() {
+            let cause = format!(
+                "{} sparse rows up to feature {} would be nearly all zeros; write text or HDF5",
+                survey.rows, survey.last_feature
+            );
+            return Err(Error::input(path, None, cause));
+        }
+        let (has_names, is_bare) = (
+            schema.columns.is_some()
+                && schema
+                    .label
+                    .iter()
+                    .chain(schema.columns.iter().flatten())
+                    .any(|name| name.parse::<usize>().is_err()),
+            matches!(format, Format::Libsvm | Format::Npy),
+        );
+        let notes = [
+            (is_bare && has_names, "this format has no place for the columns' names".into()),
+            (
+                is_bare && schema.classes.is_some(),
+                "this format has no words, so classes are numbered from 1 as they appear".into(),
+            ),
+            (
+                *format == Format::Libsvm && !survey.has_labels,
+                "the rows have no labels, so each is written with the label 0".into(),
+            ),
+            (*format == Format::Npy && survey.has_labels, format!("the labels are in {}", labels_path(path).display())),
+            (
+                matches!(format, Format::Table(_) | Format::Npy) && survey.has_zero,
+                "feature 0 is the first column, so each feature's number goes up by one".into(),
+            ),
+        ];
+        let notes = notes.into_iter().filter(|note| note.0).map(|note| note.1).collect();
+        let parts = self.spool.into_parts().map_err(Error::io(path))?;
+        match *format {
+            Format::Libsvm => output::write(path, |out| text::write_libsvm(out, parts))?,
+            Format::Table(separator) => {
+                output::write(path, |out| text::write_table(out, separator, survey, schema, parts))?
+            }
+            Format::Npy => write_arrays(path, survey, parts)?,
+            #[cfg(feature = "hdf5")]
+            Format::Hdf5 => super::hdf5::write_data(
+                path,
+                self.storage,
+                survey,
+                schema,
+                parts.map(|part| part.map_err(Error::io(path))),
+            )?,
+            #[cfg(not(feature = "hdf5"))]
+            Format::Hdf5 => return Err(Error::input(path, None, NO_HDF5)),
+        }
+        Ok(notes)
+    }
+}
+
+fn write_arrays(path: &Path, survey: &Survey, parts: impl Iterator<Item = io::Result<Part>>) -> Result<()> {
+    fn write<T: npyz::AutoSerialize>(
+        out: &mut dyn io::Write,
+        shape: &[u64],
+        values: impl Iterator<Item = io::Result<Vec<T>>>,
+    ) -> io::Result<()> {
+        use npyz::WriterBuilder;
+        let mut writer = npyz::WriteOptions::new().default_dtype().shape(shape).writer(out).begin_nd()?;
+        for values in values {
+            writer.extend(values?)?;
+        }
+        writer.finish()
+    }
+    let (shape, mut labels) = ([survey.rows as u64, survey.columns() as u64], Vec::new());
+    output::write(path, |out| {
+        let blocks = parts.flat_map(|part| match part {
+            Ok(part) => {
+                labels.extend_from_slice(&part.labels);
+                Box::new((0..part.rows.view().len()).map(move |row| Ok(survey.dense(part.rows.row(row)))))
+                    as Box<dyn Iterator<Item = _>>
+            }
+            Err(error) => Box::new([Err(error)].into_iter()),
+        });
+        match survey.is_binary32 {
+            true => write(
+                out,
+                &shape,
+                blocks.map(|row: io::Result<Vec<f64>>| Ok(row?.into_iter().map(|value| value as f32).collect())),
+            )?,
+            false => write(out, &shape, blocks)?,
+        }
+        // The labels are put in place only once the values are written.
+        out.flush()?;
+        match survey.has_labels {
+            true => output::write(&labels_path(path), |out| write(out, &shape[..1], [Ok(labels)].into_iter()))
+                .map_err(io::Error::other),
+            false => Ok(()),
+        }
+    })
+}

@@ -1,0 +1,52 @@
+//! Rows that wait to be written: in memory while they are few, and then in a file without a name.
+
+use std::io::{self, Read, Seek, Write};
+use std::path::Path;
+
+use bytemuck::{Pod, cast_slice, cast_slice_mut};
+use tempfile::SpooledTempFile;
+
+use crate::data::SparseRows;
+
+/// The values in a part, roughly.
+pub const PART_VALUES: usize = 1 << 18;
+
+const IN_MEMORY: usize = 1 << 25;
+
+pub struct Part {
+    pub rows: SparseRows,
+    /// Empty if the rows have none.
+    pub labels: Vec<f64>,
+}
+
+pub struct Spool {
+    file: SpooledTempFile,
+    /// The rows, entries and labels of each part.
+    sizes: Vec<[usize; 3]>,
+}
+
+impl Spool {
+    pub fn new(folder: &Path) -> Self {
+        Self { file: tempfile::spooled_tempfile_in(IN_MEMORY, folder), sizes: Vec::new() }
+    }
+
+    pub fn push(&mut self, rows: &SparseRows, labels: &[f64]) -> io::Result<()> {
+        self.sizes.push([rows.starts.len(), rows.values.len(), labels.len()]);
+        let arrays: [&[u8]; 4] =
+            [cast_slice(&rows.starts), cast_slice(&rows.features), cast_slice(&rows.values), cast_slice(labels)];
+        arrays.into_iter().try_for_each(|bytes| self.file.write_all(bytes))
+    }
+
+    pub fn into_parts(mut self) -> io::Result<impl Iterator<Item = io::Result<Part>>> {
+        fn take<T: Pod>(file: &mut impl Read, count: usize) -> io::Result<Vec<T>> {
+            let mut values = bytemuck::zeroed_vec(count);
+            file.read_exact(cast_slice_mut(&mut values)).map(|()| values)
+        }
+        self.file.rewind()?;
+        Ok(self.sizes.into_iter().map(move |[starts, entries, labels]| {
+            let file = &mut self.file;
+            let rows = SparseRows::from_parts(take(file, starts)?, take(file, entries)?, take(file, entries)?);
+            Ok(Part { rows, labels: take(file, labels)? })
+        }))
+    }
+}

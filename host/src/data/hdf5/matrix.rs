@@ -1,0 +1,186 @@
+//! A numeric dataset of one or two axes, from which any range of rows can be read.
+
+use std::ops::Range;
+
+use bytemuck::Pod;
+use hdf5::types::{FloatSize, IntSize, TypeDescriptor};
+use hdf5::{Dataset, H5Type};
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
+use rayon::prelude::*;
+
+use super::chunks::{self, Packing};
+use super::container::{Container, describe, strings};
+use crate::data::input::{Dense, FREE_BYTES, MOST_EXPANSION};
+use crate::data::table::{MOST_COLUMNS, Texts, quoted};
+use crate::{Error, Result, memory};
+
+/// The cells that a task reads at least, unless chunks make it more.
+const BAND_CELLS: usize = 1 << 17;
+
+/// Below this many bytes, nobody asks whether they fit.
+const SMALL_BYTES: u64 = 1 << 24;
+
+pub struct Matrix {
+    pub rows: usize,
+    /// 1 if there is one axis.
+    pub columns: usize,
+    pub name: String,
+    container: Container,
+    dataset: Dataset,
+    kind: Option<TypeDescriptor>,
+    chunk: Option<[usize; 2]>,
+    packing: Option<Packing>,
+}
+
+impl Matrix {
+    pub fn new(container: Container, dataset: Dataset, name: &str) -> Result<Self> {
+        let plane = |shape: &[usize]| [0, 1].map(|axis| shape.get(axis).copied().unwrap_or(1));
+        let ([rows, columns], chunk) = (plane(&dataset.shape()), dataset.chunk().map(|chunk| plane(&chunk)));
+        let stored = dataset.dtype().map_err(container.fault(name))?;
+        let (kind, packing) = (stored.to_descriptor().ok(), Packing::of(&dataset.filters()));
+        let matrix = Self { rows, columns, name: name.into(), container, dataset, kind, chunk, packing };
+        let bytes = |[rows, columns]: [usize; 2]| rows as u128 * columns as u128 * stored.size() as u128;
+        let most = u128::from(FREE_BYTES) + u128::from(MOST_EXPANSION) * u128::from(matrix.container.file.size());
+        if matrix.dataset.ndim() > 2 {
+            Err(matrix.refuse("has more than two axes; reshape it to rows and columns"))
+        } else if columns > MOST_COLUMNS {
+            Err(matrix.refuse(&format!("is over the limit of {MOST_COLUMNS} columns")))
+        } else if bytes([rows, columns]).max(chunk.map_or(0, bytes)) > most {
+            Err(matrix.refuse(&format!(
+                "declares over {MOST_EXPANSION} times the bytes that the file has, which is the limit"
+            )))
+        } else {
+            Ok(matrix)
+        }
+    }
+
+    /// An error that names the dataset, with its shape and type.
+    pub fn refuse(&self, fault: &str) -> Error {
+        self.container.refuse(format!("the dataset {} ({}) {fault}", quoted(&self.name), describe(&self.dataset)))
+    }
+
+    /// Fails unless it has this shape.
+    pub fn shaped(self, rows: usize, columns: usize) -> Result<Self> {
+        match (self.rows, self.columns) == (rows, columns) {
+            true => Ok(self),
+            false => Err(self.refuse(&format!("should be {rows} × {columns}"))),
+        }
+    }
+
+    /// Fails if the machine has not this many bytes for it.
+    pub fn require_room(&self, bytes: u64) -> Result<()> {
+        match bytes <= SMALL_BYTES || bytes <= memory::free() {
+            true => Ok(()),
+            false => Err(self.refuse(&format!(
+                "needs {} MB of memory, and {} MB are free",
+                bytes >> 20,
+                memory::free() >> 20
+            ))),
+        }
+    }
+
+    /// Whether binary32 holds its type exactly.
+    pub fn is_narrow(&self) -> bool {
+        use TypeDescriptor::{Boolean, Float, Integer, Unsigned};
+        let is_short = |size| matches!(size, IntSize::U1 | IntSize::U2);
+        match self.kind {
+            Some(Integer(size) | Unsigned(size)) => is_short(size),
+            Some(Float(size)) => size != FloatSize::U8,
+            ref kind => *kind == Some(Boolean),
+        }
+    }
+
+    /// Rows that are best read together, starting from a multiple of it.
+    pub fn band(&self) -> usize {
+        BAND_CELLS.div_ceil(self.columns.max(1)).next_multiple_of(self.chunk.map_or(1, |chunk| chunk[0].max(1)))
+    }
+
+    /// `rows`, cut where bands end.
+    pub fn bands(&self, rows: Range<usize>) -> Vec<Range<usize>> {
+        let starts = (rows.start - rows.start % self.band()..rows.end).step_by(self.band());
+        starts.map(|start| start.max(rows.start)..rows.end.min(start + self.band())).collect()
+    }
+
+    /// `rows`, in the narrowest type that holds them.
+    pub fn dense(&self, rows: Range<usize>) -> Result<Dense> {
+        Ok(if self.is_narrow() { Dense::Narrow(self.read(rows)?) } else { Dense::Wide(self.read(rows)?) })
+    }
+
+    /// All the values, if they are strings.
+    pub fn strings(&self) -> Result<Option<Texts>> {
+        let strings = strings(&self.dataset).map_err(self.container.fault(&self.name))?;
+        Ok(strings.map(|strings| {
+            let mut texts = Texts::default();
+            strings.iter().for_each(|text| texts.push(text));
+            texts
+        }))
+    }
+
+    /// `rows`, which must exist, converted to `T`. Only their chunks are read.
+    pub fn read<T: H5Type + Pod + Send + From<u8>>(&self, rows: Range<usize>) -> Result<Array2<T>> {
+        use TypeDescriptor::{Boolean, Float, Integer, Unsigned};
+        if !matches!(self.kind, Some(Integer(_) | Unsigned(_) | Float(_) | Boolean)) {
+            return Err(self.refuse("does not hold numbers"));
+        }
+        self.require_room((rows.len() * self.columns * size_of::<T>()) as u64)?;
+        let mut values = bytemuck::zeroed_vec(rows.len() * self.columns);
+        let (mut rest, mut tasks) = (&mut values[..], Vec::new());
+        for band in self.bands(rows.clone()).into_iter().filter(|_| self.columns > 0) {
+            let part = rest.split_off_mut(..band.len() * self.columns).expect("the bands make up the rows");
+            tasks.push((
+                band.start,
+                ArrayViewMut2::from_shape((band.len(), self.columns), part).expect("it is as long"),
+            ));
+        }
+        tasks.into_par_iter().try_for_each(|(first, mut out)| match self.kind {
+            Some(Unsigned(IntSize::U1)) if size_of::<T>() > 1 => {
+                let bytes = self.read::<u8>(first..first + out.nrows())?;
+                out.zip_mut_with(&bytes, |own, &value| *own = value.into());
+                Ok(())
+            }
+            _ if self.inflate(first, out.view_mut()).is_some() => Ok(()),
+            _ => self.by_library(first, out).map_err(self.container.fault(&self.name)),
+        })?;
+        Ok(Array2::from_shape_vec((rows.len(), self.columns), values).expect("there is a value for each cell"))
+    }
+
+    /// Fills `out` with the rows from `first` on, if they are stored as deflated chunks of `T`. The
+    /// library deals with anything unusual, and says what is wrong with a damaged chunk.
+    fn inflate<T: H5Type + Pod + Send>(&self, first: usize, mut out: ArrayViewMut2<T>) -> Option<()> {
+        let (packing, [height, width]) =
+            self.packing.zip(self.chunk).filter(|_| self.dataset.dtype().is_ok_and(|kind| kind.is::<T>()))?;
+        self.require_room((height * width * size_of::<T>() * rayon::current_num_threads()) as u64).ok()?;
+        let (end, most) = (first + out.nrows(), self.container.file.size());
+        let strips: Vec<_> = out.axis_chunks_iter_mut(Axis(1), width.max(1)).enumerate().collect();
+        strips.into_par_iter().try_for_each_init(Vec::<T>::new, |space, (strip, mut out)| {
+            for top in (first - first.checked_rem(height)?..end).step_by(height) {
+                let packed = chunks::read(&self.dataset, [top as u64, (strip * width) as u64], most)?;
+                let wanted = top.max(first)..end.min(top + height);
+                let mut own = out.slice_mut(s![wanted.start - first..wanted.end - first, ..]);
+                match own.as_slice_mut().filter(|whole| whole.len() == height * width) {
+                    Some(whole) => packing.unpack(&packed, whole)?,
+                    None => {
+                        space.resize(height * width, T::zeroed());
+                        packing.unpack(&packed, space)?;
+                        let chunk = ArrayView2::from_shape((height, width), space).ok()?;
+                        own.assign(&chunk.slice(s![
+                            wanted.start - top..wanted.end - top,
+                            ..width.min(self.columns - strip * width)
+                        ]));
+                    }
+                }
+            }
+            Some(())
+        })
+    }
+
+    fn by_library<T: H5Type + Pod>(&self, first: usize, mut out: ArrayViewMut2<T>) -> hdf5::Result<()> {
+        let rows = first..first + out.nrows();
+        match self.dataset.ndim() {
+            0 => out.fill(self.dataset.read_scalar()?),
+            1 => out.column_mut(0).assign(&self.dataset.read_slice_1d(rows)?),
+            _ => out.assign(&self.dataset.read_slice_2d((rows, ..))?),
+        }
+        Ok(())
+    }
+}
