@@ -8,7 +8,7 @@ COCOTB := $(TARGET)/cocotb
 BENCHMARK := $(TARGET)/benchmark/venv
 FUZZ := testbench/fuzz
 
-.PHONY: demo test lint benchmark fpga-tools
+.PHONY: demo test lint benchmark gpu-benchmark fpga-tools
 
 # Trains an SVM and measures mutual information, on the simulated card and on the CPU.
 demo:
@@ -40,6 +40,17 @@ benchmark:
 	@$(MAKE) --no-print-directory $(BENCHMARK)/installed
 	cargo build --release --locked --package millrace
 	$(BENCHMARK)/bin/python -m testbench.benchmarks $(JOBS)
+
+# Checks and times --device opencl, against LIBSVM, the CPU and PyTorch.
+gpu-benchmark:
+	@sh testbench/setup/install benchmark
+	@sh testbench/setup/install demo
+	@$(MAKE) --no-print-directory $(BENCHMARK)/installed $(PEERS)/installed
+	$(BENCHMARK)/bin/pip install --quiet --disable-pip-version-check torch
+	cargo build --release --locked --package millrace --bins --examples
+	cargo test --locked --package millrace --test svm -- gpu::every gpu::blocks gpu::classifiers
+	DEVICE=opencl MILLRACE="$(TARGET)/release/millrace" $(PEERS)/bin/python -m unittest testbench/peers/test_libsvm.py
+	$(BENCHMARK)/bin/python -m testbench.benchmarks gpu
 
 fpga-tools: $(FPGA_TOOLS)/installed
 

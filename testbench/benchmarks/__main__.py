@@ -6,17 +6,17 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import hdf5, mi, output, svm
+from . import gpu, hdf5, mi, output, svm
 from .job import Bench, Case
 
-JOBS: dict[str, dict[str, Case]] = {"svm": svm.CASES, "mi": mi.CASES, "hdf5": hdf5.CASES}
+JOBS: dict[str, dict[str, Case]] = {"svm": svm.CASES, "mi": mi.CASES, "hdf5": hdf5.CASES, "gpu": gpu.CASES}
 
 
 def choose(words: list[str]) -> dict[str, Case]:
     """The cases that `words` ask for: each job's name, then those of its cases, or none for all of them."""
     asked: dict[str, list[str]] = {}
     job = None
-    for word in words or JOBS:
+    for word in words or [job for job in JOBS if job != "gpu"]:
         if word in JOBS:
             job = word
             asked.setdefault(job, [])
@@ -32,7 +32,7 @@ def options() -> argparse.Namespace:
     """The command line."""
     target = Path(os.environ.get("CARGO_TARGET_DIR", "target"))
     parser = argparse.ArgumentParser("python -m testbench.benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="JOB [CASE ...]", help=f"jobs: {', '.join(JOBS)} (default: all)")
+    parser.add_argument("names", nargs="*", metavar="JOB [CASE ...]", help=f"jobs: {', '.join(JOBS)} (default: all but gpu)")
     for flag, default, what in [
         ("--millrace", "release/millrace", "the binary to time"),
         ("--data", "benchmark/data", "the folder that keeps packages and input files"),

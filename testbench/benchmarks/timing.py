@@ -21,6 +21,7 @@ class Run:
     write: float
     wall: float
     peak_megabytes: float
+    opening: float
 
 
 def best_of(runs: int, work: Callable[[], Result]) -> tuple[float, Result]:
@@ -45,4 +46,5 @@ def run_millrace(binary: Path, arguments: Sequence[str | Path]) -> Run:
         # A direct child's peak would start at this process's size, so GNU time stands between.
         wall = process_seconds(["time", "--format=%M", f"--output={peak}", binary, *arguments, "--report", report])
         seconds = json.loads(report.read_text())["seconds"]
-        return Run(seconds["read"], seconds["compute"], seconds["write"], wall, int(peak.read_text()) * 1024 / 1e6)
+        megabytes = int(peak.read_text()) * 1024 / 1e6
+        return Run(seconds["read"], seconds["compute"], seconds["write"], wall, megabytes, seconds["open"])

@@ -103,7 +103,7 @@ class Hdf5(unittest.TestCase):
                 np.testing.assert_array_equal(file[name][()], expected, strict=True)
             datasets = {name: file[name][()] for name in file}
             attributes = {name: file.attrs[name] for name in ("FeatureCount", "nr_class", "total_sv")}
-            self.assertEqual([file.attrs[name] for name in ("svm_type", "kernel_type")], ["c_svc", "polynomial"])
+            self.assertEqual([file.attrs[name] for name in ("svm_type", "kernel_type")], [b"c_svc", b"polynomial"])
         subprocess.run(["h5dump", self.folder / "ours.h5"], check=True, stdout=subprocess.DEVNULL)
 
         attributes |= {"svm_type": np.bytes_("c_svc"), "kernel_type": "polynomial"}

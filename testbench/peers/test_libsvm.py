@@ -1,6 +1,8 @@
 """Every type and kernel against LIBSVM 3.37, on real and on seeded data.
 
 MILLRACE=target/release/millrace python -m unittest testbench/peers/test_libsvm.py
+
+DEVICE names the device, which is the CPU by default.
 """
 
 import csv
@@ -65,7 +67,8 @@ def write(path, rows, targets, first_index):
 
 
 def millrace(*arguments):
-    return subprocess.run([MILLRACE, "svm", *map(str, arguments)], check=True, stdout=subprocess.PIPE, text=True).stdout
+    command = [MILLRACE, "svm", *map(str, arguments), "--device", os.environ.get("DEVICE", "cpu")]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
 def figures(text, name):

@@ -66,7 +66,7 @@ impl InputFlags {
 
     /// Opens a data set in its own right, which may lack labels.
     pub fn first_batches(&self, path: &Path, labels: Labels) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
-        Batches::first(path, &self.options(labels, false)).map(with_notes)
+        Batches::first(path, &self.options(labels, self.label.is_some())).map(with_notes)
     }
 
     fn options(&self, labels: Labels, require_labels: bool) -> InputOptions {

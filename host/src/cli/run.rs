@@ -24,6 +24,8 @@ struct Seconds {
     read: f64,
     compute: f64,
     write: f64,
+    /// The part of `compute` that went into opening the device.
+    open: f64,
 }
 
 #[derive(Serialize)]
@@ -99,10 +101,16 @@ impl Run {
     /// Works on the chosen device, which is opened at the first call.
     pub fn compute<T>(&mut self, work: impl FnOnce(&dyn Device) -> Result<T>) -> Result<T> {
         self.start_threads()?;
-        timed(&mut self.seconds.compute, || match &self.device {
-            Some(device) => work(device.as_ref()),
-            None => work(&**self.device.insert(self.options.device.open()?)),
-        })
+        let device = match self.device.take() {
+            Some(device) => device,
+            None => {
+                let device = timed(&mut self.seconds.open, || self.options.device.open())?;
+                self.seconds.compute += self.seconds.open;
+                device.model().inspect(|model| eprintln!("note: device {} is {model}", device.name()));
+                device
+            }
+        };
+        timed(&mut self.seconds.compute, || work(&**self.device.insert(device)))
     }
 
     /// Computes on the host, with no device.

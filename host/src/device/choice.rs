@@ -14,7 +14,7 @@ use std::str::FromStr;
 
 use millrace_sim::{Shell, Simulator};
 
-use super::{Card, Cpu, Device, Simulation, opencl};
+use super::{Card, Cpu, Device, Gpu, GpuLimits, Simulation, opencl};
 use crate::{Error, Result};
 
 const NAMES: &str = "cpu, sim, verilator, board:ADDRESS and opencl[:N]";
@@ -32,7 +32,7 @@ pub enum Choice {
     /// `board:ADDRESS`: a board on the network, at an IPv4 address or a name, with or without a port.
     Board(String),
     /// `opencl:N`: the device at that place, from 0, among all that the system's OpenCL loader
-    /// lists. Plain `opencl` is the first of them that is a card.
+    /// lists. Plain `opencl` is the first of them that is a card or, with none, the best that compiles OpenCL C.
     OpenCl(Option<usize>),
 }
 
@@ -92,8 +92,34 @@ impl Choice {
             Self::Sim => Box::new(simulated(Simulator::Rust)?),
             Self::Verilator => Box::new(simulated(Simulator::Verilator)?),
             Self::Board(address) => Box::new(Card::board(address)?),
-            Self::OpenCl(place) => Box::new(self.listed_card(*place, None)?),
+            Self::OpenCl(place) => {
+                let devices = self.listed()?;
+                match place.map_or_else(
+                    || devices.iter().any(Card::is_card),
+                    |place| devices.get(place).is_none_or(|own| !Gpu::can_run_on(own)),
+                ) {
+                    true => Box::new(self.listed_card(*place, None)?),
+                    false => Box::new(self.open_gpu(GpuLimits::default())?),
+                }
+            }
         })
+    }
+
+    /// Opens this OpenCL device for OpenCL C. Plain `opencl` is a GPU if there is one.
+    pub fn open_gpu(&self, limits: GpuLimits) -> Result<Gpu> {
+        let able = self.listed()?.into_iter().enumerate().filter(|(place, device)| {
+            Gpu::can_run_on(device) && [Self::OpenCl(None), Self::OpenCl(Some(*place))].contains(self)
+        });
+        match able.min_by_key(|(_, device)| std::cmp::Reverse(Gpu::merit(device))) {
+            Some((place, device)) => Gpu::open(Self::OpenCl(Some(place)).to_string(), device, limits),
+            None => {
+                Err(self.fault("the OpenCL loader lists no millrace card and no GPU; see `millrace devices`".into()))
+            }
+        }
+    }
+
+    fn listed(&self) -> Result<Vec<opencl3::device::Device>> {
+        opencl::listed().map_err(|error| self.fault(opencl::explain(error)))
     }
 
     /// Opens this OpenCL device with the kernel in `xclbin`. Plain `opencl` is then the first accelerator.
@@ -118,6 +144,9 @@ impl Choice {
         match opencl::listed() {
             Ok(devices) => found.extend((0..devices.len()).map(|place| {
                 let choice = Self::OpenCl(Some(place));
+                if Gpu::can_run_on(&devices[place]) {
+                    return (choice, Ok(Gpu::describe(&devices[place])));
+                }
                 let card = choice.listed_card(Some(place), None);
                 (choice, card.map(|card| card.to_string()))
             })),
@@ -127,7 +156,7 @@ impl Choice {
     }
 
     fn listed_card(&self, place: Option<usize>, binary: Option<&Path>) -> Result<Card> {
-        let devices = opencl::listed().map_err(|error| self.fault(opencl::explain(error)))?;
+        let devices = self.listed()?;
         let missing = |what: &str| self.fault(format!("the OpenCL loader lists {what}; see `millrace devices`"));
         let suits = if binary.is_some() { opencl::is_accelerator } else { Card::is_card };
         let kind = if binary.is_some() { "accelerator" } else { "millrace card" };

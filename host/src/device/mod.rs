@@ -21,6 +21,7 @@
 mod card;
 mod choice;
 mod cpu;
+mod gpu;
 mod kernel;
 mod opencl;
 mod precision;
@@ -31,6 +32,7 @@ use ndarray::{ArrayView2, ArrayViewMut2};
 pub use card::{Card, model};
 pub use choice::Choice;
 pub use cpu::Cpu;
+pub use gpu::{Gpu, GpuLimits};
 pub use kernel::Kernel;
 pub use millrace_sim::Settings as Simulation;
 pub use precision::{Exact, Narrow};
@@ -49,9 +51,25 @@ pub trait Device: KernelBlocks<f64> {
     /// The device's name, as `--device` spells it.
     fn name(&self) -> String;
 
+    /// What the device is, if its name does not say.
+    fn model(&self) -> Option<&str> {
+        None
+    }
+
     /// `Σ c·log2 c` over each run of counts, with `0·log2 0 = 0`. Divided by the sum of the
     /// run's counts, a result is within 1e-10 of the true one.
     fn entropy_sums(&self, runs: &[&[u32]]) -> Result<Vec<f64>>;
+
+    /// Whether it is worth asking for [`Self::joint_sums`].
+    fn counts_tables(&self) -> bool {
+        false
+    }
+
+    /// The entropy sum of the table of each of `pairs` among `series`, if the device can count those
+    /// tables itself. The series must be equally long, with codes below `levels`.
+    fn joint_sums(&self, _series: &[&[u32]], _levels: usize, _pairs: &[[u32; 2]]) -> Result<Option<Vec<f64>>> {
+        Ok(None)
+    }
 
     /// Kernel blocks in binary32, if the device is faster in it. The caller answers for the error.
     fn narrow(&self) -> Option<&dyn KernelBlocks<f32>> {
@@ -68,6 +86,18 @@ pub trait Device: KernelBlocks<f64> {
 pub trait KernelBlocks<T: Real>: Sync {
     /// Takes in `rows` of `points`, in that order, for any number of blocks against them.
     fn load<'a>(&'a self, points: &'a Points<'a>, rows: &[u32], kernel: Kernel) -> Result<Box<dyn Loaded<T> + 'a>>;
+
+    /// Takes in `rows` together with a solver's scores, if the device keeps those itself and has the
+    /// room. It caches up to about `cache_bytes` of kernel values.
+    fn resident<'a>(
+        &'a self,
+        _points: &'a Points<'a>,
+        _rows: &[u32],
+        _kernel: Kernel,
+        _cache_bytes: usize,
+    ) -> Result<Option<Box<dyn Resident<T> + 'a>>> {
+        Ok(None)
+    }
 
     /// How many queries one pass over the loaded rows serves. Multiples of it waste nothing.
     fn batch(&self) -> usize;
@@ -113,6 +143,28 @@ pub trait Loaded<T: Real>: Send + Sync {
         }
         Ok(())
     }
+}
+
+/// Rows that a device holds with a *score* for each, so that a solver's round moves only its working set.
+///
+/// Rows are named by their positions. Each also has a *target* on each of up to four *sides*, and
+/// targets always come side after side. [`Self::start`] must come first.
+pub trait Resident<T> {
+    /// Sets the scores and the targets of all rows.
+    fn start(&mut self, scores: &[f64], targets: &[f64]) -> Result<()>;
+
+    /// Rows with their scores, among which are about `count` with the highest `target − score` on the
+    /// even sides and the lowest on the odd ones. The very best, as far as `T` tells, always are.
+    fn leaders(&mut self, count: usize) -> Result<Vec<(usize, f64)>>;
+
+    /// Fills `out` with the kernel matrix of the rows at `positions`, and returns their scores.
+    fn sub_matrix(&mut self, positions: &[usize], out: &mut [&mut [T]]) -> Result<Vec<f64>>;
+
+    /// Gives these different rows new `targets`, and adds their kernel values times `changes` to all scores.
+    fn apply(&mut self, positions: &[usize], targets: &[f64], changes: &[f64]) -> Result<()>;
+
+    /// The scores of all rows.
+    fn scores(&mut self) -> Result<Vec<f64>>;
 }
 
 /// The work of a card or of its simulation.

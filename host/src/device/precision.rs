@@ -4,7 +4,7 @@
 use rayon::prelude::*;
 
 use super::reference::squared_distance;
-use super::{Device, Kernel, KernelBlocks, Loaded};
+use super::{Device, Kernel, KernelBlocks, Loaded, Resident};
 use crate::Result;
 use crate::data::{Points, Selection};
 use crate::parallel::items_per_task;
@@ -50,15 +50,23 @@ pub struct Exact<'a>(pub &'a dyn Device);
 
 impl KernelBlocks<f64> for Exact<'_> {
     fn load<'a>(&'a self, points: &'a Points<'a>, rows: &[u32], kernel: Kernel) -> Result<Box<dyn Loaded<f64> + 'a>> {
-        // A query much further out than every row is far from them all, so the rows alone decide.
-        let relative = (points.longest_row() + 8) as f64 * f64::EPSILON;
-        match kernel {
-            Kernel::Rbf { gamma } if gamma * relative * points.largest_norm() > HARMLESS => {
+        match far_flung(points, kernel) {
+            Some((gamma, relative)) => {
                 let dots = self.0.load(points, rows, Kernel::Linear)?;
                 Ok(Box::new(FarFlung { dots, points, rows: rows.to_vec(), gamma, relative }))
             }
-            _ => self.0.load(points, rows, kernel),
+            None => self.0.load(points, rows, kernel),
         }
+    }
+
+    fn resident<'a>(
+        &'a self,
+        points: &'a Points<'a>,
+        rows: &[u32],
+        kernel: Kernel,
+        cache_bytes: usize,
+    ) -> Result<Option<Box<dyn Resident<f64> + 'a>>> {
+        far_flung(points, kernel).map_or_else(|| self.0.resident(points, rows, kernel, cache_bytes), |_| Ok(None))
     }
 
     fn batch(&self) -> usize {
@@ -72,6 +80,15 @@ impl KernelBlocks<f64> for Exact<'_> {
     fn collapses_linear_sums(&self) -> bool {
         self.0.collapses_linear_sums()
     }
+}
+
+/// Gamma and a distance's relative error, if cancellation could spoil an RBF value. A query much
+/// further out than every row is far from them all, so the rows alone decide.
+fn far_flung(points: &Points, kernel: Kernel) -> Option<(f64, f64)> {
+    let (Kernel::Rbf { gamma }, relative) = (kernel, (points.longest_row() + 8) as f64 * f64::EPSILON) else {
+        return None;
+    };
+    (gamma * relative * points.largest_norm() > HARMLESS).then_some((gamma, relative))
 }
 
 /// Rows so far from the origin that the device gives only their dot products.

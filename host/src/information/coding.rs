@@ -67,6 +67,16 @@ impl<'a> Coder<'a> {
         (variables, rows)
     }
 
+    /// The codes of a pair without conditions or gaps, if other pairs use them too.
+    pub fn shared_codes(&self, pair: Pair) -> Option<[&Binned<'static>; 2]> {
+        let [x, y] = self.study.variables(pair).try_into().ok()?;
+        let codes = |Variable { series, delay }| {
+            let Aligned { series, codes } = &self.aligned[&(series, delay)];
+            codes.as_ref().filter(|_| !series.has_gaps())
+        };
+        Some([codes(x)?, codes(y)?])
+    }
+
     /// The values of `x` and `y`.
     pub fn values(&self, pair: Pair) -> [Series<'_>; 2] {
         let (variables, rows) = self.variables(pair);

@@ -47,6 +47,11 @@ pub fn histogram(samples: usize, size: usize, fill: impl Fn(Range<usize>, &mut [
     split(samples, parts(samples, size)).map(count_part).reduce_with(add).unwrap_or_default()
 }
 
+/// The counts that are not zero, of codes below `levels`.
+pub fn occupied_bins(codes: &[u32], levels: usize) -> Vec<u32> {
+    occupied(histogram(codes.len(), levels, |rows, block| block.copy_from_slice(&codes[rows])))
+}
+
 #[inline]
 fn tally(indices: &[u32], counts: &mut [u32]) {
     // Unrolled by hand, because the bounds checks keep the compiler from it.
@@ -126,7 +131,7 @@ fn sparse(x: &Binned, y: &Binned) -> Counts {
     let partitions: Vec<Partition> = split(samples, parts).map(partition).collect();
     let groups = |x: usize| partitions.iter().map(move |partition| partition.beside(x));
     let x_counts: Vec<u32> = (0..x.levels).map(|x| groups(x).map(|group| group.len() as u32).sum()).collect();
-    let y_counts = histogram(samples, y.levels, |rows, codes| codes.copy_from_slice(&y_codes[rows]));
+    let y_counts = occupied_bins(&y_codes, y.levels);
 
     // A task takes the rows of the table that start within its share of the samples.
     let starts: Vec<u32> = x_counts.iter().scan(0, |end, count| Some(std::mem::replace(end, *end + count))).collect();
@@ -148,5 +153,5 @@ fn sparse(x: &Binned, y: &Binned) -> Counts {
         joint
     };
     let joint = split(samples, parts).map(count_rows).collect::<Vec<_>>().concat();
-    Counts { x: occupied(x_counts), y: occupied(y_counts), joint }
+    Counts { x: occupied(x_counts), y: y_counts, joint }
 }

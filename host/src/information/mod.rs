@@ -19,6 +19,7 @@ mod chance;
 mod changes;
 mod coding;
 mod count;
+mod fused;
 mod neighbours;
 mod series;
 mod study;

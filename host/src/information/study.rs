@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use super::coding::{Coder, Coding};
 use super::series::Series;
 use super::tables::Tables;
-use super::{Estimate, MOST_SAMPLES, Settings, neighbours, surrogates};
+use super::{Estimate, MOST_SAMPLES, Settings, fused, neighbours, surrogates};
 use crate::device::Device;
 use crate::parallel::map_limited;
 use crate::{Error, Result};
@@ -124,8 +124,11 @@ impl Study {
                     .map(|&pair| neighbours::estimate(&coder.values(pair), neighbours))
                     .collect());
             }
-            let mut estimates = Vec::with_capacity(pairs.len());
-            for batch in pairs.chunks(BATCH_COUNTS.div_ceil(coder.most_counts())) {
+            let fused = fused::estimate(device, self, coder, pairs)?;
+            let left: Vec<Pair> =
+                pairs.iter().zip(&fused).filter(|pair| pair.1.is_none()).map(|pair| *pair.0).collect();
+            let mut estimates = Vec::with_capacity(left.len());
+            for batch in left.chunks(BATCH_COUNTS.div_ceil(coder.most_counts())) {
                 let count = |&pair: &Pair| {
                     let tables = coder.with_codes(pair, Tables::new)?;
                     Some((tables.chance(), tables))
@@ -141,7 +144,8 @@ impl Study {
                     None => Estimate::empty(self.bins_for(0)),
                 }));
             }
-            Ok(estimates)
+            let mut estimates = estimates.into_iter();
+            Ok(fused.into_iter().filter_map(|fused| fused.or_else(|| estimates.next())).collect())
         })
     }
 

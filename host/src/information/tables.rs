@@ -51,25 +51,24 @@ impl Tables {
             all.iter().flat_map(|tables| &tables.0).filter(|run| run.len() > 1).map(|run| &run[..]).collect();
         let mut found = device.entropy_sums(&runs)?.into_iter();
         let of_tables = |tables: &&Self| {
-            let [z, zx, zy, zxy] = tables.0.each_ref().map(|run| match run[..] {
+            let sums = tables.0.each_ref().map(|run| match run[..] {
                 [only] => f64::from(only) * f64::from(only).log2(),
                 _ => found.next().unwrap_or_default(),
             });
-            // A variable that the conditions fix has exactly no entropy, whatever the rounding.
-            let [x_varies, y_varies] = [1, 2].map(|table| tables.0[table].len() > tables.0[0].len());
-            let unless_fixed = |varies: bool, sum: f64| if varies { sum.max(0.0) } else { 0.0 };
-            Sums {
-                samples: tables.samples(),
-                x: unless_fixed(x_varies, z - zx),
-                y: unless_fixed(y_varies, z - zy),
-                shared: unless_fixed(x_varies && y_varies, (z - zx) - (zy - zxy)),
-            }
+            Sums::new(tables.samples(), sums, [1, 2].map(|table| tables.0[table].len() > tables.0[0].len()))
         };
         Ok(all.iter().map(of_tables).collect())
     }
 }
 
 impl Sums {
+    /// From the four tables' sums. A variable that the conditions fix has exactly no entropy, whatever the rounding.
+    pub fn new(samples: usize, [z, zx, zy, zxy]: [f64; 4], [x_varies, y_varies]: [bool; 2]) -> Self {
+        let unless_fixed = |varies: bool, sum: f64| if varies { sum.max(0.0) } else { 0.0 };
+        let shared = unless_fixed(x_varies && y_varies, (z - zx) - (zy - zxy));
+        Self { samples, x: unless_fixed(x_varies, z - zx), y: unless_fixed(y_varies, z - zy), shared }
+    }
+
     /// `chance` is that of the mutual information, in bits.
     pub fn estimate(self, measure: Measure, chance: f64, bins: u32) -> Estimate {
         let n = self.samples as f64;

@@ -29,7 +29,7 @@ fn largest(values: Array2<f64>) -> f64 {
 }
 
 /// Checks a random block and a weighted sum of it, to `error` for each unit of weight.
-fn check<T: Real>(
+pub fn check<T: Real>(
     blocks: &dyn KernelBlocks<T>,
     data: &Array2<f64>,
     points: &Points,

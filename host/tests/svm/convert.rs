@@ -137,13 +137,34 @@ fn a_range_of_rows_is_read_without_touching_a_damaged_chunk_elsewhere() {
 }
 
 #[test]
+fn a_damaged_byte_anywhere_gives_an_error_or_the_same_model() {
+    let (mut rng, bench) = (Rng::with_seed(3), Workbench::new());
+    bench.write("pets.csv", "ear,400,class\n1.1,5,cat\n2,9,dog\n1,4,cat\n");
+    bench.millrace("convert --header yes pets.csv pets.h5");
+    bench.succeed("train --scale pets.h5 model.h5");
+    let (bytes, model) =
+        (std::fs::read(bench.path("model.h5")).unwrap(), Model::load(&bench.path("model.h5")).unwrap());
+    let mut refused = 0;
+    for round in 0..400 {
+        let (mut damaged, name) = (bytes.clone(), format!("{round}.h5"));
+        damaged[rng.usize(..bytes.len())] ^= rng.u8(1..);
+        bench.write(&name, damaged);
+        Model::load(&bench.path(&name)).map_or_else(|_| refused += 1, |found| assert_eq!(found, model));
+    }
+    assert!(refused > 100);
+    assert_mentions(&bench.millrace("convert pets.h5:/feature_value -"), &["1:1.1 2:5"]);
+    bench.millrace("convert pets.h5 back.csv");
+    assert!(bench.read("back.csv").starts_with("class,ear,400\n"));
+}
+
+#[test]
 fn a_full_disk_or_a_kill_leaves_the_earlier_file_whole() {
     let bench = Workbench::new();
     bench.millrace("convert heart_scale out.h5");
     let earlier = std::fs::read(bench.path("out.h5")).unwrap();
     // Past the limit on a file's size, writing fails if the signal is ignored, and otherwise kills.
     for (trap, status) in [("trap '' XFSZ;", Some(1)), ("", None)] {
-        for (blocks, command) in [1, 10, 20].into_iter().flat_map(|blocks| [(blocks, "convert"), (blocks, "svm train")])
+        for (blocks, command) in [1, 6, 12].into_iter().flat_map(|blocks| [(blocks, "convert"), (blocks, "svm train")])
         {
             let script = format!("{trap} ulimit -c 0; ulimit -f {blocks}; exec $0 {command} heart_scale out.h5");
             let mut shell = Command::new("sh");
@@ -181,12 +202,16 @@ fn the_stored_files_of_each_version_are_read_whole() {
 fn what_a_format_cannot_hold_is_refused() {
     let bench = Workbench::new();
     bench.write("wide", "1 4000000000:1\n");
+    bench.write("blank.csv", "a,class\n1,\n2,\n");
     bench.succeed("train heart_scale model");
     bench.millrace("convert model model.h5");
     for (arguments, message) in [
         ("wide out.csv", "nearly all zeros"),
         ("model out.npy", "a model is written as text or as HDF5"),
         ("heart_scale out.svm.gz", "compress other formats afterwards"),
+        ("model out.GZ", "compress other formats afterwards"),
+        ("heart_scale out.npz", "that format is not written"),
+        ("blank.csv out.h5 --label class", "the label is missing"),
         ("heart_scale out.csv --chunks 3", "are for HDF5"),
         ("model.h5:/SV model.h5", "would be replaced"),
         ("heart_scale:/x out.h5", "only an HDF5 file holds datasets"),

@@ -7,6 +7,7 @@ mod command;
 mod content;
 #[cfg(feature = "hdf5")]
 mod convert;
+mod gpu;
 mod grid;
 mod large;
 mod literal;

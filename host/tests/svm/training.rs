@@ -14,7 +14,7 @@ fn targets(labels: &[i32]) -> Vec<f64> {
 }
 
 /// Trains, and checks the saved model's optimality and the predictions made from it.
-fn check(device: &dyn Device, data: &Array2<f64>, labels: &[i32], parameters: &Parameters) -> Model {
+pub fn check(device: &dyn Device, data: &Array2<f64>, labels: &[i32], parameters: &Parameters) -> Model {
     let Gram::Kernel(kernel) = parameters.gram else { panic!("only computed kernels can be judged") };
     let training = svm::train(device, Examples::new(Rows::Dense64(data.view()), &targets(labels)), parameters).unwrap();
     assert!(training.gap <= parameters.tolerance, "{parameters:?}");

@@ -21,7 +21,7 @@ TYPES = {"SVC": 0, "NuSVC": 1, "OneClassSVM": 2, "SVR": 3}
 """The value of `-s` for each of scikit-learn's machines."""
 
 CACHE_MEGABYTES = 2048
-"""The peers get millrace's default."""
+"""It holds all the kernel rows that the peers ask for on these problems, or nearly."""
 
 CLOSE = 0.05
 """Regression values this near to each other agree."""

@@ -47,7 +47,7 @@ class Blobs:
 
     def prepare(self, bench: Bench) -> str:
         """See `Case`."""
-        paths = self._paths(bench)
+        paths = self.paths(bench)
         if not all(path.exists() for path in paths):
             bench.data.mkdir(parents=True, exist_ok=True)
             arrays = make_blobs(self.rows, n_features=3, centers=2, cluster_std=1.5, random_state=1)
@@ -59,11 +59,12 @@ class Blobs:
 
     def measure(self, bench: Bench) -> list[Row]:
         """See `Case`."""
-        rows, labels = self._paths(bench)
+        rows, labels = self.paths(bench)
         run, model = _train(bench, self.cost, 3, "--labels", labels, rows)
         return [_race(bench, run, model, csr_matrix(np.load(rows)), np.load(labels), self.cost)]
 
-    def _paths(self, bench: Bench) -> list[Path]:
+    def paths(self, bench: Bench) -> list[Path]:
+        """The rows and the labels."""
         return [bench.data / f"blobs_{self.rows}_{part}.npy" for part in "xy"]
 
 

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use clap::Args;
 use gpoint::GPoint;
 use millrace::Result;
+use millrace::data::export::Format;
 use millrace::svm::{self, Training};
 
 use super::flags::TrainingFlags;
@@ -34,7 +35,9 @@ impl Train {
 
     fn train(self, run: &mut Run) -> Result<()> {
         let path = self.model.unwrap_or_else(|| named_after(&self.data, "model"));
-        millrace::data::export::Format::to_write(&path)?;
+        if Format::of(&path) == Format::Hdf5 {
+            Format::to_write(&path)?;
+        }
         if self.flags.probability == 0 {
             run.stay_alone_on_small(&[&self.data]);
         }

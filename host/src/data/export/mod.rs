@@ -61,9 +61,16 @@ impl Format {
         }
     }
 
-    /// The same, unless this build cannot write that format.
+    /// The same, unless the name promises a format that this build does not write.
     pub fn to_write(path: &Path) -> Result<Self> {
+        let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
         match Self::of(path) {
+            _ if super::input::WRAPPERS.contains(&&*extension) => {
+                Err(Error::input(path, None, "only HDF5 is written compressed; compress other formats afterwards"))
+            }
+            _ if ["npz", "parquet", "hdf", "mat", "xlsx", "xls"].contains(&&*extension) => {
+                Err(Error::input(path, None, "that format is not written; take .h5, .csv, .npy, or .svm for text"))
+            }
             Self::Hdf5 if !cfg!(feature = "hdf5") => Err(Error::input(path, None, NO_HDF5)),
             format => Ok(format),
         }
@@ -88,12 +95,7 @@ pub struct Exporter {
 impl Exporter {
     /// The format follows the extension of `path`.
     pub fn new(path: &Path, storage: Storage) -> Result<Self> {
-        if path
-            .extension()
-            .is_some_and(|extension| super::input::WRAPPERS.iter().any(|own| extension.eq_ignore_ascii_case(own)))
-        {
-            return Err(Error::input(path, None, "only HDF5 is written compressed; compress other formats afterwards"));
-        } else if storage.compression > 9 {
+        if storage.compression > 9 {
             return Err(Error::Invalid(format!(
                 "the level of compression must be from 0 to 9, not {}",
                 storage.compression
@@ -153,7 +155,17 @@ impl Exporter {
                     .any(|name| name.parse::<usize>().is_err()),
             matches!(format, Format::Libsvm | Format::Npy),
         );
+        let words = || schema.columns.iter().chain(&schema.classes).flatten().chain(&schema.label);
+        let is_table = matches!(format, Format::Table(_));
         let notes = [
+            (
+                is_table && words().any(|word| super::table::csv_text(word) != *word),
+                "a name or class that a spreadsheet would run as a formula gets an apostrophe in front".into(),
+            ),
+            (
+                *format == Format::Npy && !survey.has_labels && labels_path(path).exists(),
+                format!("the rows have no labels, and {} is left from earlier", labels_path(path).display()),
+            ),
             (is_bare && has_names, "this format has no place for the columns' names".into()),
             (
                 is_bare && schema.classes.is_some(),

@@ -21,6 +21,11 @@ pub fn write_libsvm(out: &mut dyn Write, mut parts: impl Iterator<Item = io::Res
     })
 }
 
+/// Whether a column's name is only its place, which a label's column before it may have moved up.
+pub fn is_position(name: &str, column: usize) -> bool {
+    name.parse().is_ok_and(|number: usize| (column + 1..=column + 2).contains(&number))
+}
+
 /// The label comes first.
 pub fn write_table(
     out: &mut dyn Write,
@@ -34,9 +39,9 @@ pub fn write_table(
         writer.write_record(cells.iter().map(|cell| csv_text(cell).into_owned()))?;
         writer.into_inner().map_err(|failure| failure.into_error())
     };
-    // A header of numbers would pass for a row.
+    // Positions are no names, and a header of them would pass for a row.
     let name = |column: usize| match schema.columns.as_ref().and_then(|names| names.get(column)) {
-        Some(name) if name.parse::<f64>().is_err() => name.clone(),
+        Some(name) if !is_position(name, column) => name.clone(),
         Some(number) => format!("x{number}"),
         None => format!("x{}", column + usize::from(!survey.has_zero)),
     };

@@ -4,21 +4,9 @@
 use std::borrow::Cow;
 
 use flate2::{Compress, Compression, Decompress, FlushCompress, FlushDecompress, Status};
-use hdf5::Dataset;
 use hdf5::filters::Filter;
-use hdf5_sys::h5d::{H5Dread_chunk1, H5Dwrite_chunk};
-use hdf5_sys::h5p::H5P_DEFAULT;
 
 use crate::vector::widest;
-
-unsafe extern "C" {
-    /// The bindings lack it. Their `H5Dget_chunk_info_by_coord` goes through all chunks in HDF5 1.10.
-    fn H5Dget_chunk_storage_size(
-        dataset: hdf5_sys::h5i::hid_t,
-        offset: *const u64,
-        bytes: *mut u64,
-    ) -> hdf5_sys::h5::herr_t;
-}
 
 /// The filters that are applied here.
 #[derive(Clone, Copy)]
@@ -53,11 +41,8 @@ impl Packing {
         }
     }
 
-    /// `bytes` hold values of `size` bytes each. Level 0 leaves them as they are.
+    /// `bytes` hold values of `size` bytes each.
     pub fn pack(self, bytes: &[u8], size: usize) -> Vec<u8> {
-        if self.level == 0 {
-            return bytes.to_vec();
-        }
         // More room than deflating can take, so that each call finishes its part.
         let mut packed = Vec::with_capacity(bytes.len() + bytes.len() / 8 + 1024);
         let (mut encoder, planes) =
@@ -107,38 +92,4 @@ impl Packing {
 
 fn plane(bytes: &[u8], size: usize, byte: usize) -> Vec<u8> {
     bytes.chunks_exact(size).map(|value| value[byte]).collect()
-}
-
-/// The chunk whose first cell is at `offset`, if it is stored with all its filters applied and has at
-/// most `most` bytes. `offset` has at least as many axes as the dataset.
-pub fn read(dataset: &Dataset, offset: [u64; 2], most: u64) -> Option<Vec<u8>> {
-    hdf5::sync::sync(|| {
-        let (mut size, mut skipped_filters) = (0, 0);
-        // SAFETY: the dataset is open, the offset covers its axes, and `size` takes the one result.
-        if unsafe { H5Dget_chunk_storage_size(dataset.id(), offset.as_ptr(), &mut size) } < 0
-            || size == 0
-            || size > most
-        {
-            return None;
-        }
-        let mut bytes = vec![0_u8; size as usize];
-        // SAFETY: as above, and `bytes` has the size that the library has just given under the same lock.
-        let status = unsafe {
-            H5Dread_chunk1(dataset.id(), H5P_DEFAULT, offset.as_ptr(), &mut skipped_filters, bytes.as_mut_ptr().cast())
-        };
-        (status >= 0 && skipped_filters == 0).then_some(bytes)
-    })
-}
-
-/// Stores a chunk to which the dataset's filters have been applied.
-pub fn write(dataset: &Dataset, offset: [u64; 2], bytes: &[u8]) -> hdf5::Result<()> {
-    hdf5::sync::sync(|| {
-        // SAFETY: the dataset is open, the offset covers its axes, and the length is that of `bytes`.
-        match unsafe {
-            H5Dwrite_chunk(dataset.id(), H5P_DEFAULT, 0, offset.as_ptr(), bytes.len(), bytes.as_ptr().cast())
-        } {
-            0.. => Ok(()),
-            _ => Err(hdf5::Error::query().unwrap_or_else(|error| error)),
-        }
-    })
 }

@@ -8,7 +8,7 @@ use hdf5::types::{FixedAscii, FixedUnicode, TypeDescriptor, VarLenAscii, VarLenU
 use hdf5::{Dataset, File, Group};
 use tempfile::NamedTempFile;
 
-use super::{Matrix, VERSION, names};
+use super::{Matrix, VERSION, names, raw};
 use crate::data::input::Stream;
 use crate::data::table::quoted;
 use crate::{Error, Result};
@@ -39,13 +39,16 @@ impl Container {
         let file = File::open(copy.as_ref().map_or(&*path, |copy| copy.path()));
         let file =
             file.map_err(|error| Error::input(&path, None, format!("it cannot be read as HDF5: {}", cause(&error))))?;
-        let container = Self { file, path, _copy: copy };
-        match container.number(names::VERSION)? {
+        Ok(Self { file, path, _copy: copy })
+    }
+
+    /// For a file in one of millrace's layouts. In others, the attribute may mean anything.
+    pub fn check_version(&self) -> Result<()> {
+        match self.number(names::VERSION)? {
             Some(version) if version > VERSION as f64 => {
-                Err(container
-                    .refuse(format!("the format has version {version}, and this millrace reads up to {VERSION}")))
+                Err(self.refuse(format!("the format has version {version}, and this millrace reads up to {VERSION}")))
             }
-            _ => Ok(container),
+            _ => Ok(()),
         }
     }
 
@@ -69,6 +72,14 @@ impl Container {
     pub fn matrix(&self, name: &str) -> Result<Matrix> {
         match self.file.dataset(name) {
             Ok(dataset) => Matrix::new(self.clone(), dataset, name),
+            Err(error) if self.has(name) && self.file.group(name).is_err() => {
+                let (major, minor, _) = hdf5::library_version();
+                Err(self.refuse(format!(
+                    "{} is damaged, or too new for HDF5 {major}.{minor}: {}",
+                    quoted(name),
+                    cause(&error)
+                )))
+            }
             Err(_) => Err(self.refuse(format!("there is no dataset {}; {}", quoted(name), self.contents()))),
         }
     }
@@ -85,8 +96,11 @@ impl Container {
     pub fn datasets(&self) -> Vec<Dataset> {
         let (mut found, mut groups, mut next): (_, Vec<Group>, _) = (Vec::new(), vec![(*self.file).clone()], 0);
         while let Some(group) = groups.get(next).filter(|_| found.len() <= LISTED && next < MOST_GROUPS) {
-            found.extend(group.datasets().unwrap_or_default());
-            groups.extend(group.groups().unwrap_or_default());
+            let members = group.member_names().unwrap_or_default();
+            found.extend(members.iter().filter_map(|name| group.dataset(name).ok()).take(LISTED + 1));
+            let inner: Vec<Group> =
+                members.iter().filter_map(|name| group.group(name).ok()).take(MOST_GROUPS).collect();
+            groups.extend(inner);
             next += 1;
         }
         found.truncate(LISTED + 1);
@@ -98,14 +112,19 @@ impl Container {
         let describe = |dataset: &Dataset| format!("{} ({})", quoted(&dataset.name()), describe(dataset));
         let listed: Vec<String> = datasets.iter().take(LISTED).map(describe).collect();
         match datasets.len() {
-            0 => "the file holds no dataset".into(),
+            0 => "the file holds no dataset that can be read".into(),
             count => format!("the file holds {}{}", listed.join(", "), if count > LISTED { ", …" } else { "" }),
         }
     }
 
+    fn attribute(&self, name: &str) -> Result<Option<hdf5::Attribute>> {
+        let exists = self.file.attr_names().map_err(self.fault(name))?.iter().any(|own| own == name);
+        exists.then(|| self.file.attr(name)).transpose().map_err(self.fault(name))
+    }
+
     /// The numeric attribute of the root with this name, if there is one.
     pub fn number(&self, name: &str) -> Result<Option<f64>> {
-        let Ok(attribute) = self.file.attr(name) else { return Ok(None) };
+        let Some(attribute) = self.attribute(name)? else { return Ok(None) };
         match (attribute.size() == 1).then(|| attribute.read_raw::<f64>()) {
             Some(Ok(values)) => Ok(values.first().copied()),
             _ => Err(self.refuse(format!("the attribute {name} must be one number"))),
@@ -114,7 +133,10 @@ impl Container {
 
     /// The same for a string.
     pub fn text(&self, name: &str) -> Result<Option<String>> {
-        let Ok(attribute) = self.file.attr(name) else { return Ok(None) };
+        let Some(attribute) = self.attribute(name)? else { return Ok(None) };
+        if let Some(text) = raw::read_text(&attribute).map_err(self.fault(name))? {
+            return Ok(Some(text));
+        }
         match (attribute.size() == 1).then(|| strings(&attribute)) {
             Some(Ok(Some(mut texts))) => Ok(texts.pop()),
             _ => Err(self.refuse(format!("the attribute {name} must be one string"))),

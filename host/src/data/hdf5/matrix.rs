@@ -8,8 +8,9 @@ use hdf5::{Dataset, H5Type};
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, s};
 use rayon::prelude::*;
 
-use super::chunks::{self, Packing};
+use super::chunks::Packing;
 use super::container::{Container, describe, strings};
+use super::{names, raw};
 use crate::data::input::{Dense, FREE_BYTES, MOST_EXPANSION};
 use crate::data::table::{MOST_COLUMNS, Texts, quoted};
 use crate::{Error, Result, memory};
@@ -41,7 +42,9 @@ impl Matrix {
         let matrix = Self { rows, columns, name: name.into(), container, dataset, kind, chunk, packing };
         let bytes = |[rows, columns]: [usize; 2]| rows as u128 * columns as u128 * stored.size() as u128;
         let most = u128::from(FREE_BYTES) + u128::from(MOST_EXPANSION) * u128::from(matrix.container.file.size());
-        if matrix.dataset.ndim() > 2 {
+        if matrix.dataset.ndim() == 0 && !matrix.dataset.is_scalar() {
+            Err(matrix.refuse("is empty"))
+        } else if matrix.dataset.ndim() > 2 {
             Err(matrix.refuse("has more than two axes; reshape it to rows and columns"))
         } else if columns > MOST_COLUMNS {
             Err(matrix.refuse(&format!("is over the limit of {MOST_COLUMNS} columns")))
@@ -90,6 +93,13 @@ impl Matrix {
         }
     }
 
+    /// Whether the values stand for their shortest decimals.
+    pub fn is_decimal(&self) -> Result<bool> {
+        let holds_values =
+            self.is_narrow() && [names::VALUES, names::ENTRIES].contains(&self.name.trim_start_matches('/'));
+        Ok(holds_values && self.container.number(names::DECIMAL)?.is_some_and(|flag| flag != 0.0))
+    }
+
     /// Rows that are best read together, starting from a multiple of it.
     pub fn band(&self) -> usize {
         BAND_CELLS.div_ceil(self.columns.max(1)).next_multiple_of(self.chunk.map_or(1, |chunk| chunk[0].max(1)))
@@ -103,6 +113,11 @@ impl Matrix {
 
     /// `rows`, in the narrowest type that holds them.
     pub fn dense(&self, rows: Range<usize>) -> Result<Dense> {
+        if self.is_decimal()? {
+            let mut values = self.read::<f32>(rows)?.mapv(f64::from);
+            values.as_slice_mut().into_iter().for_each(crate::data::decimal::restore);
+            return Ok(Dense::Wide(values));
+        }
         Ok(if self.is_narrow() { Dense::Narrow(self.read(rows)?) } else { Dense::Wide(self.read(rows)?) })
     }
 
@@ -154,7 +169,7 @@ impl Matrix {
         let strips: Vec<_> = out.axis_chunks_iter_mut(Axis(1), width.max(1)).enumerate().collect();
         strips.into_par_iter().try_for_each_init(Vec::<T>::new, |space, (strip, mut out)| {
             for top in (first - first.checked_rem(height)?..end).step_by(height) {
-                let packed = chunks::read(&self.dataset, [top as u64, (strip * width) as u64], most)?;
+                let packed = raw::read_chunk(&self.dataset, [top as u64, (strip * width) as u64], most)?;
                 let wanted = top.max(first)..end.min(top + height);
                 let mut own = out.slice_mut(s![wanted.start - first..wanted.end - first, ..]);
                 match own.as_slice_mut().filter(|whole| whole.len() == height * width) {

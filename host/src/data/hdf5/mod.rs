@@ -19,6 +19,7 @@
 mod chunks;
 mod container;
 mod matrix;
+mod raw;
 mod read;
 mod sink;
 mod write;

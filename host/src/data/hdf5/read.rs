@@ -40,6 +40,7 @@ enum Layout {
 impl Features {
     /// `dense` names the values of the dense layout.
     pub fn open(container: &Container, dense: &str) -> Result<Self> {
+        container.check_version()?;
         let (rows, values, layout, stored);
         if container.has(names::STARTS) {
             let (starts, entries) = (container.matrix(names::STARTS)?, container.matrix(names::ENTRIES)?);
@@ -62,7 +63,7 @@ impl Features {
         if rows > u32::MAX as usize {
             return Err(values.refuse(&format!("is over the limit of {} rows", u32::MAX)));
         }
-        let is_decimal = values.is_narrow() && container.number(names::DECIMAL)?.is_some_and(|flag| flag != 0.0);
+        let is_decimal = values.is_decimal()?;
         Ok(Self { rows, values, layout, is_decimal, per_row: stored / rows.max(1) as f64 })
     }
 

@@ -3,13 +3,12 @@
 use std::path::Path;
 
 use bytemuck::Pod;
-use hdf5::types::VarLenUnicode;
 use hdf5::{Dataset, File, H5Type};
 use rayon::prelude::*;
 
-use super::chunks::{self, Packing};
+use super::chunks::Packing;
 use super::container::cause;
-use super::{VERSION, names};
+use super::{VERSION, names, raw};
 use crate::data::output;
 use crate::{Error, Result};
 
@@ -30,7 +29,9 @@ impl<'a> NewFile<'a> {
     /// Replaces the file at `path` with what `fill` puts in a new one, if all goes well.
     pub fn write(path: &Path, level: u8, fill: impl FnOnce(&NewFile) -> Result<()>) -> Result<()> {
         output::write_by_name(path, |staged| {
-            let file = File::create(staged).map_err(failure(path))?;
+            // From this version on, all of a file's own structures have checksums.
+            let file =
+                File::with_options().with_fapl(|access| access.libver_v110()).create(staged).map_err(failure(path))?;
             let new = NewFile { file: &file, path, level };
             new.count(names::VERSION, VERSION as u64)?;
             fill(&new)?;
@@ -48,8 +49,8 @@ impl<'a> NewFile<'a> {
     }
 
     pub fn text(&self, name: &str, text: &str) -> Result<()> {
-        let text = text.parse::<VarLenUnicode>().map_err(|cause| Error::Invalid(format!("{name}: {cause}")))?;
-        self.attribute(name, text)
+        // Strings of variable length lie in a heap that has no checksum.
+        raw::write_text(self.file, name, text).map_err(failure(self.path))
     }
 
     pub fn json(&self, name: &str, value: &impl serde::Serialize) -> Result<()> {
@@ -129,8 +130,8 @@ impl<T: H5Type + Pod + Sync> Sink<'_, T> {
         let packing = Packing::suiting(trial, size_of::<T>(), level);
         builder = builder.chunk(&self.chunk[..self.shape.len()]);
         builder = if packing.shuffle { builder.shuffle() } else { builder };
-        builder = if level > 0 { builder.deflate(level) } else { builder };
-        Ok((builder.create(self.name)?, packing))
+        // At level 0 too, for the checksum.
+        Ok((builder.deflate(level).create(self.name)?, packing))
     }
 
     /// Writes the first `bands` rows of chunks that wait.
@@ -143,7 +144,7 @@ impl<T: H5Type + Pod + Sync> Sink<'_, T> {
         let pack = |&corner: &[usize; 2]| packing.pack(bytemuck::cast_slice(&self.chunk_at(corner)), size_of::<T>());
         for ([top, left], bytes) in corners.iter().zip(corners.par_iter().with_max_len(1).map(pack).collect::<Vec<_>>())
         {
-            chunks::write(&dataset, [(self.done + top) as u64, *left as u64], &bytes).map_err(&failed)?;
+            raw::write_chunk(&dataset, [(self.done + top) as u64, *left as u64], &bytes).map_err(&failed)?;
         }
         self.waiting.drain(..bands * height * columns);
         (self.done, self.dataset) = (self.done + bands * height, Some((dataset, packing)));

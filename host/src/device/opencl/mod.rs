@@ -5,7 +5,10 @@
 mod session;
 
 use opencl3::device::{CL_DEVICE_TYPE_ACCELERATOR, CL_DEVICE_TYPE_ALL, Device};
-use opencl3::error_codes::{CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED};
+use opencl3::error_codes::{
+    CL_DEVICE_NOT_AVAILABLE, CL_INVALID_BUFFER_SIZE, CL_INVALID_COMMAND_QUEUE, CL_MEM_OBJECT_ALLOCATION_FAILURE,
+    CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, CL_PLATFORM_NOT_FOUND_KHR, ClError, DLOPEN_RUNTIME_LOAD_FAILED,
+};
 use opencl3::platform::get_platforms;
 
 pub(super) use session::{Download, Session};
@@ -32,6 +35,21 @@ pub(super) fn explain(error: ClError) -> String {
         DLOPEN_RUNTIME_LOAD_FAILED => "the OpenCL loader (libOpenCL.so.1) cannot be loaded; \
                                        install the package ocl-icd-libopencl1 (ocl-icd on Fedora and Arch)"
             .into(),
+        CL_MEM_OBJECT_ALLOCATION_FAILURE | CL_INVALID_BUFFER_SIZE | CL_OUT_OF_HOST_MEMORY => {
+            format!("it has run out of memory ({error}); lower -m or --threads, or end other programs that use it")
+        }
+        CL_OUT_OF_RESOURCES | CL_DEVICE_NOT_AVAILABLE | CL_INVALID_COMMAND_QUEUE => {
+            format!("it was lost or reset, or has run out of resources ({error}); try again, or use --device cpu")
+        }
         code => format!("OpenCL reports {error} ({code})"),
     }
+}
+
+#[test]
+fn exhausted_memory_and_a_lost_device_are_put_in_words() {
+    assert!(
+        explain(ClError(CL_MEM_OBJECT_ALLOCATION_FAILURE))
+            .contains("run out of memory (CL_MEM_OBJECT_ALLOCATION_FAILURE)")
+    );
+    assert!(explain(ClError(CL_OUT_OF_RESOURCES)).contains("lost or reset"));
 }

@@ -12,12 +12,15 @@ use opencl3::device::Device;
 use opencl3::error_codes::ClError;
 use opencl3::event::Event;
 use opencl3::kernel::Kernel;
-use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
+use opencl3::memory::{Buffer, CL_MEM_COPY_HOST_PTR, CL_MEM_READ_ONLY, CL_MEM_READ_WRITE, CL_MEM_WRITE_ONLY};
 use opencl3::program::Program;
-use opencl3::types::CL_NON_BLOCKING;
+use opencl3::types::{CL_BLOCKING, CL_NON_BLOCKING};
 
 use super::explain;
 use crate::{Error, Result};
+
+/// The lines of a compiler's log that an error gives.
+const LOG_LINES: usize = 10;
 
 /// An open device. Whatever is made in it must be dropped before it.
 pub struct Session {
@@ -45,6 +48,10 @@ impl Faults {
 }
 
 unsafe extern "C" fn keep_reason(message: *const c_char, _: *const c_void, _: usize, reason: *mut c_void) {
+    // Oclgrind forgets the pointer when a build fails.
+    if reason.is_null() || message.is_null() {
+        return;
+    }
     // SAFETY: OpenCL passes a string, and the pointer that `Session::open` gave it.
     let (message, reason) = unsafe { (CStr::from_ptr(message), &*reason.cast::<OnceLock<String>>()) };
     reason.get_or_init(|| message.to_string_lossy().into());
@@ -90,21 +97,61 @@ impl Session {
             let (path, cause) = (path.display(), self.faults.cause(error));
             self.fault(format!("cannot load the kernel `{name}` from {path}: {cause}"))
         };
-        let program = Program::create_and_build_from_binary(&self.context, &[&binary], "");
+        let program = self.program_from_binary(&binary, "");
         program.and_then(|program| Kernel::create(&program, name)).map_err(refuse)
+    }
+
+    pub fn program_from_binary(&self, binary: &[u8], options: &str) -> Result<Program, ClError> {
+        Program::create_and_build_from_binary(&self.context, &[binary], options)
+    }
+
+    /// A failure gives the start of the compiler's log.
+    pub fn program_from_source(&self, source: &str, options: &str) -> Result<Program> {
+        Program::create_and_build_from_source(&self.context, source, options).map_err(|log| {
+            self.fault(format!(
+                "its driver cannot build millrace's kernels: {}",
+                log.lines().take(LOG_LINES).collect::<Vec<_>>().join("\n")
+            ))
+        })
     }
 
     /// A copy of `values`, which must not be empty, for kernels to read.
     pub fn upload<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
-        let (flags, content) = (CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR, values.as_ptr().cast_mut().cast());
+        self.copy(CL_MEM_READ_ONLY, values)
+    }
+
+    /// The same for kernels to change.
+    pub fn filled<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>> {
+        self.copy(CL_MEM_READ_WRITE, values)
+    }
+
+    fn copy<T: Pod>(&self, access: u64, values: &[T]) -> Result<Buffer<T>> {
+        let (flags, content) = (access | CL_MEM_COPY_HOST_PTR, values.as_ptr().cast_mut().cast());
         // SAFETY: with these flags OpenCL only reads `values`, and only during the call.
         self.check(unsafe { Buffer::create(&self.context, flags, values.len(), content) })
     }
 
     /// Room for kernels to write `count` values, at least one.
     pub fn output<T: Pod>(&self, count: usize) -> Result<Buffer<T>> {
+        self.blank(CL_MEM_WRITE_ONLY, count)
+    }
+
+    /// The same for them to read again.
+    pub fn space<T: Pod>(&self, count: usize) -> Result<Buffer<T>> {
+        self.blank(CL_MEM_READ_WRITE, count)
+    }
+
+    fn blank<T: Pod>(&self, access: u64, count: usize) -> Result<Buffer<T>> {
         // SAFETY: no host memory is involved.
-        self.check(unsafe { Buffer::create(&self.context, CL_MEM_WRITE_ONLY, count, ptr::null_mut()) })
+        self.check(unsafe { Buffer::create(&self.context, access, count, ptr::null_mut()) })
+    }
+
+    /// The first `count` values of `buffer`, once all that is queued has been done.
+    pub fn read<T: Pod>(&self, buffer: &Buffer<T>, count: usize) -> Result<Vec<T>> {
+        let mut values = bytemuck::zeroed_vec(count);
+        // SAFETY: the call blocks, so it is done with `values` when it returns.
+        let event = self.check(unsafe { self.queue.enqueue_read_buffer(buffer, CL_BLOCKING, 0, &mut values, &[]) })?;
+        self.check(event.wait()).map(|()| values)
     }
 
     /// Starts to read the first `count` values of `buffer`, once `producer` has succeeded.

@@ -50,6 +50,7 @@ impl Model {
         if !file.is_model() {
             return Err(file.refuse(format!("this is not a model: it has no dataset {COEFFICIENTS}")));
         }
+        file.check_version()?;
         let list = |name: &str| file.matrix(name).and_then(|matrix| matrix.read::<f64>(0..matrix.rows));
         let mut header = Header::new(&file.path);
         for name in STRINGS {
@@ -61,7 +62,9 @@ impl Model {
         for name in INTEGER_LISTS.into_iter().chain(LISTS).filter(|name| file.has(name)) {
             header.set(name, list(name)?);
         }
-        one_label_a_class(&mut header)?;
+        if header.one::<String>("svm_type")?.ends_with("svc") {
+            one_label_a_class(&mut header)?;
+        }
         let (gram, mut machine, total) = header.machine(terms)?;
 
         let (stored, shape) = (list(COEFFICIENTS)?, (total, machine.coefficients.ncols()));

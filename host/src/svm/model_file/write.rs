@@ -22,7 +22,9 @@ impl Model {
     /// The same with a chosen level of compression for HDF5.
     #[cfg_attr(not(feature = "hdf5"), expect(unused_variables))]
     pub fn save_with(&self, path: &Path, storage: Storage) -> Result<()> {
-        match Format::to_write(path)? {
+        match Format::of(path) {
+            #[cfg(not(feature = "hdf5"))]
+            Format::Hdf5 => Format::to_write(path).map(drop),
             #[cfg(feature = "hdf5")]
             Format::Hdf5 => self.write_hdf5(path, storage.compression),
             _ => output::write(path, |out| self.write(out)),

@@ -1,5 +1,5 @@
-//! The solver's view of the rows, and its default form: scores on the host, built on kernel blocks,
-//! with shrinking.
+//! The solver's view of the rows. The scores of the active ones are on the host, built on kernel
+//! blocks and with shrinking, or else on a device that keeps them itself.
 
 use super::cache::KernelCache;
 use super::ledger::Ledger;
@@ -8,7 +8,7 @@ use super::slopes::{Extremes, Slopes, gap};
 use super::smo::SubProblem;
 use super::{Settings, Source};
 use crate::Result;
-use crate::device::Real;
+use crate::device::{Real, Resident};
 
 /// Rows worth working on.
 pub struct Violators {
@@ -22,19 +22,6 @@ pub struct Violators {
     pub complete: bool,
 }
 
-/// All that the solver's loop knows of the rows. A round calls the three in order, and its working
-/// set holds only rows that the round began with and rows with a free variable.
-pub trait Gradient<T> {
-    /// Up to `count` violators, or none if the stopping rule holds on all rows.
-    fn violators(&mut self, count: usize) -> Result<Option<Violators>>;
-
-    /// Gives `problem` the kernel matrix, scores and variables of the rows in `set`.
-    fn sub_matrix(&mut self, set: &[u32], problem: &mut SubProblem<T>) -> Result<()>;
-
-    /// Gives the rows in `set` these variables, and updates the scores.
-    fn apply(&mut self, set: &[u32], variables: &[Variable]) -> Result<()>;
-}
-
 /// A rounding bound is about this many times the error that is really met.
 const BOUND_TO_TYPICAL: f64 = 64.0;
 
@@ -45,7 +32,7 @@ const SOLVED_WHOLE: usize = 512;
 const ASLEEP: u32 = u32::MAX;
 
 /// Only the *active* rows are updated in every round; the others sleep in the [`Ledger`].
-pub struct HostGradient<'a, T> {
+pub struct Gradient<'a, T> {
     source: Source<'a, T>,
     settings: Settings<'a>,
     /// A bound on the error of a kernel value, if they are narrow.
@@ -55,6 +42,8 @@ pub struct HostGradient<'a, T> {
     /// Each row's position among the active ones.
     positions: Vec<u32>,
     cache: KernelCache<'a, T>,
+    /// With this, the cache has no rows, and the scores in `active` are stale.
+    resident: Option<Box<dyn Resident<T> + 'a>>,
     /// The sum of the coefficients' squares.
     squares: f64,
     /// The sum of the sizes of all changes to coefficients, their first values included.
@@ -64,7 +53,7 @@ pub struct HostGradient<'a, T> {
     wasted: f64,
 }
 
-impl<'a, T: Real> HostGradient<'a, T> {
+impl<'a, T: Real> Gradient<'a, T> {
     pub fn new(source: Source<'a, T>, error: f64, ledger: Ledger, settings: Settings<'a>) -> Result<Self> {
         Ok(Self {
             source,
@@ -73,6 +62,7 @@ impl<'a, T: Real> HostGradient<'a, T> {
             active: ledger.slopes(Vec::new()),
             positions: vec![ASLEEP; ledger.scores.len()],
             cache: KernelCache::new(source, settings.cache_bytes)?,
+            resident: None,
             squares: ledger.coefficients.iter().map(|value| value * value).sum(),
             travel: ledger.coefficients.iter().map(|value| value.abs()).sum(),
             round_cost: 0.0,
@@ -82,13 +72,13 @@ impl<'a, T: Real> HostGradient<'a, T> {
     }
 
     /// Hands the scores back, with the doubt that narrow values have cast on them.
-    pub fn into_ledger(mut self) -> Ledger {
-        self.record_scores();
+    pub fn into_ledger(mut self) -> Result<Ledger> {
+        self.record_scores()?;
         self.ledger.put_to_sleep(self.active.rows);
         if self.error > 0.0 {
             self.ledger.cast_doubt(self.error * self.travel);
         }
-        self.ledger
+        Ok(self.ledger)
     }
 
     /// There is no point in solving a problem more finely than its values give it.
@@ -96,10 +86,28 @@ impl<'a, T: Real> HostGradient<'a, T> {
         self.settings.tolerance.max(self.error / BOUND_TO_TYPICAL * self.squares.max(0.0).sqrt())
     }
 
-    fn record_scores(&mut self) {
+    fn record_scores(&mut self) -> Result<()> {
+        if let Some(resident) = &mut self.resident {
+            self.active.scores().copy_from_slice(&resident.scores()?);
+        }
         for position in 0..self.active.rows.len() {
             self.ledger.scores[self.active.rows[position] as usize] = self.active.scores()[position];
         }
+        Ok(())
+    }
+
+    /// The slopes of the rows that a device finds to be about the `count` worst violators.
+    fn leaders(&mut self, count: usize) -> Result<Option<Slopes>> {
+        let Some(resident) = &mut self.resident else { return Ok(None) };
+        let mut rows = Vec::new();
+        for (position, score) in resident.leaders(count)? {
+            self.source.require_finite(&[score])?;
+            rows.push(self.active.rows[position]);
+            self.ledger.scores[self.active.rows[position] as usize] = score;
+        }
+        rows.sort_unstable();
+        rows.dedup();
+        Ok(Some(self.ledger.slopes(rows)))
     }
 
     /// Keeps active the rows at the positions `staying`, and adds the rows `joining`.
@@ -111,12 +119,22 @@ impl<'a, T: Real> HostGradient<'a, T> {
         self.active = self.ledger.slopes(rows);
         (0..).zip(&self.active.rows).for_each(|(position, &row)| self.positions[row as usize] = position);
         self.wasted = 0.0;
-        self.cache.rearrange(staying, &self.ledger.data_rows(joining))
+        let (was_resident, rows) = (self.resident.take().is_some(), self.ledger.data_rows(&self.active.rows));
+        self.resident = self.source.resident(&rows, self.settings.cache_bytes)?;
+        match &mut self.resident {
+            Some(resident) => {
+                let targets = self.active.targets(0..rows.len());
+                resident.start(self.active.scores(), &targets)?;
+                self.cache.rearrange(&[], &[])
+            }
+            None if was_resident => self.cache.rearrange(&[], &rows),
+            None => self.cache.rearrange(staying, &rows[staying.len()..]),
+        }
     }
 
     /// Looks at all rows. Unless they meet the stopping rule, those in violation become active.
     fn wake(&mut self) -> Result<Option<Vec<Extremes>>> {
-        self.record_scores();
+        self.record_scores()?;
         let (extremes, clearances) = self.ledger.settle(self.source)?;
         let done = gap(&extremes) <= self.tolerance();
         let sleeping = (0..self.positions.len() as u32).filter(|&row| self.positions[row as usize] == ASLEEP);
@@ -142,7 +160,7 @@ impl<'a, T: Real> HostGradient<'a, T> {
             return Ok(());
         }
         let (leaving, staying): (Vec<usize>, Vec<usize>) = (0..clearances.len()).partition(|&at| clearances[at] > 0.0);
-        self.record_scores();
+        self.record_scores()?;
         self.ledger.put_to_sleep(leaving.iter().map(|&position| self.active.rows[position]).collect());
         self.rearrange(&staying, &[])
     }
@@ -152,48 +170,64 @@ impl<'a, T: Real> HostGradient<'a, T> {
     }
 }
 
-impl<T: Real> Gradient<T> for HostGradient<'_, T> {
-    fn violators(&mut self, count: usize) -> Result<Option<Violators>> {
-        let mut extremes = self.active.extremes();
+/// All that the solver's loop knows of the rows. A round calls the three in order, and its working
+/// set holds only rows that the round began with and rows with a free variable.
+impl<T: Real> Gradient<'_, T> {
+    /// Up to `count` violators, or none if the stopping rule holds on all rows.
+    pub fn violators(&mut self, count: usize) -> Result<Option<Violators>> {
+        let mut leaders = self.leaders(count)?;
+        let mut extremes = leaders.as_ref().unwrap_or(&self.active).extremes();
         self.source.require_finite(&[gap(&extremes), self.travel])?;
         if gap(&extremes) <= self.tolerance() {
             let Some(all) = self.wake()? else { return Ok(None) };
-            extremes = all;
-        } else if self.settings.shrinking {
+            (extremes, leaders) = (all, None);
+        } else if self.settings.shrinking && self.resident.is_none() {
             self.shrink(&extremes)?;
         }
         let complete = self.active.rows.len() <= count.min(SOLVED_WHOLE);
         Ok(Some(Violators {
-            rows: if complete { self.active.rows.clone() } else { self.active.violators(&extremes, count) },
+            rows: if complete {
+                self.active.rows.clone()
+            } else {
+                leaders.as_ref().unwrap_or(&self.active).violators(&extremes, count)
+            },
             complete,
             gap: gap(&extremes),
             tolerance: self.tolerance(),
         }))
     }
 
-    fn sub_matrix(&mut self, set: &[u32], problem: &mut SubProblem<T>) -> Result<()> {
+    /// Gives `problem` the kernel matrix, scores and variables of the rows in `set`.
+    pub fn sub_matrix(&mut self, set: &[u32], problem: &mut SubProblem<T>) -> Result<()> {
         let positions = self.positions_of(set);
         let scores = positions.iter().map(|&position| self.active.scores()[position]).collect();
         problem.reset(scores, set.iter().flat_map(|&row| self.ledger.problem.of_row(row)).copied().collect());
-        self.cache.sub_matrix(&positions, &mut problem.matrix_rows())
+        match &mut self.resident {
+            Some(resident) => {
+                resident.sub_matrix(&positions, &mut problem.matrix_rows()).map(|scores| problem.scores = scores)
+            }
+            None => self.cache.sub_matrix(&positions, &mut problem.matrix_rows()),
+        }
     }
 
-    fn apply(&mut self, set: &[u32], variables: &[Variable]) -> Result<()> {
+    /// Gives the rows in `set` these variables, and updates the scores.
+    pub fn apply(&mut self, set: &[u32], variables: &[Variable]) -> Result<()> {
         let per_row = self.ledger.problem.per_row();
-        let (mut moved, mut changes) = (Vec::new(), Vec::new());
-        for ((&row, position), variables) in set.iter().zip(self.positions_of(set)).zip(variables.chunks_exact(per_row))
-        {
+        let (positions, mut changes) = (self.positions_of(set), Vec::new());
+        for ((&row, &position), variables) in set.iter().zip(&positions).zip(variables.chunks_exact(per_row)) {
             self.ledger.problem.variables[row as usize * per_row..][..per_row].copy_from_slice(variables);
             self.active.set(position, variables);
             let now = coefficient(variables);
             let before = std::mem::replace(&mut self.ledger.coefficients[row as usize], now);
-            if now != before {
-                moved.push(position);
-                changes.push(now - before);
-                self.squares += now * now - before * before;
-                self.travel += (now - before).abs();
-            }
+            changes.push(now - before);
+            self.squares += now * now - before * before;
+            self.travel += (now - before).abs();
         }
+        if let Some(resident) = &mut self.resident {
+            return resident.apply(&positions, &self.active.targets(positions.iter().copied()), &changes);
+        }
+        let (moved, changes): (Vec<usize>, Vec<f64>) =
+            positions.into_iter().zip(changes).filter(|row| row.1 != 0.0).unzip();
         let scans = 4.0 * self.active.rows.len() as f64;
         self.round_cost = scans + self.cache.add_weighted(&moved, &changes, self.active.scores())?;
         Ok(())

@@ -26,7 +26,7 @@ use super::kernels::Kernels;
 use crate::data::Points;
 use crate::device::{Narrow, Real};
 use crate::{Result, vector};
-use gradient::{Gradient, HostGradient, Violators};
+use gradient::{Gradient, Violators};
 use ledger::Ledger;
 use smo::{Smo, SubProblem};
 use source::Source;
@@ -136,13 +136,13 @@ fn descend<T: Real>(
 ) -> Result<Ledger> {
     let size = (WORKING_SET << u32::from(ledger.scores.len() >= MANY_ROWS)).max(2 * source.blocks.batch());
     let groups = ledger.groups;
-    let mut gradient = HostGradient::new(source, error, ledger, settings)?;
+    let mut gradient = Gradient::new(source, error, ledger, settings)?;
     *steps += rounds(&mut gradient, size, groups, Settings { most_steps: settings.most_steps - *steps, ..settings })?;
-    Ok(gradient.into_ledger())
+    gradient.into_ledger()
 }
 
 /// The solver's loop. Returns the steps taken.
-fn rounds<T: Real>(gradient: &mut impl Gradient<T>, size: usize, groups: usize, settings: Settings) -> Result<u64> {
+fn rounds<T: Real>(gradient: &mut Gradient<T>, size: usize, groups: usize, settings: Settings) -> Result<u64> {
     let Settings { most_steps, monitor, .. } = settings;
     let (mut steps, mut set, mut problem) = (0, Vec::new(), SubProblem::new());
     while steps < most_steps

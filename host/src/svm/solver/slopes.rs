@@ -73,6 +73,12 @@ impl Slopes {
         }
     }
 
+    /// The targets of the rows at `positions`, side after side: each group's rising, then its falling.
+    pub fn targets(&self, positions: impl Iterator<Item = usize> + Clone) -> Vec<f64> {
+        let sides = self.groups.iter().flat_map(|targets| [&targets.rising, &targets.falling]);
+        sides.flat_map(|side| positions.clone().map(|position| side[position])).collect()
+    }
+
     pub fn scores(&mut self) -> &mut [f64] {
         &mut self.scores[..self.rows.len()]
     }

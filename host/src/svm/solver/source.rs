@@ -3,7 +3,7 @@
 use ndarray::{Axis, aview_mut1, aview1};
 
 use crate::data::Points;
-use crate::device::{Kernel, KernelBlocks, Loaded, Real};
+use crate::device::{Kernel, KernelBlocks, Loaded, Real, Resident};
 use crate::{Error, Result};
 
 /// Above this cost, using a value twice on the host beats computing it twice.
@@ -24,6 +24,10 @@ pub struct Source<'a, T> {
 impl<'a, T: Real> Source<'a, T> {
     pub fn load(&self, rows: &[u32]) -> Result<Box<dyn Loaded<T> + 'a>> {
         self.blocks.load(self.points, rows, self.kernel)
+    }
+
+    pub fn resident(&self, rows: &[u32], cache_bytes: usize) -> Result<Option<Box<dyn Resident<T> + 'a>>> {
+        self.blocks.resident(self.points, rows, self.kernel, cache_bytes)
     }
 
     /// Whether a weighted sum costs about as much as one query.
