@@ -9,6 +9,7 @@ mod error;
 pub mod information;
 mod memory;
 mod parallel;
+pub mod select;
 pub mod svm;
 mod vector;
 

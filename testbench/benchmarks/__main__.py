@@ -6,10 +6,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import gpu, hdf5, mi, output, svm
+from . import gpu, hdf5, mi, output, selection, svm
 from .job import Bench, Case
 
-JOBS: dict[str, dict[str, Case]] = {"svm": svm.CASES, "mi": mi.CASES, "hdf5": hdf5.CASES, "gpu": gpu.CASES}
+JOBS: dict[str, dict[str, Case]] = {"svm": svm.CASES, "mi": mi.CASES, "hdf5": hdf5.CASES, "select": selection.CASES, "gpu": gpu.CASES}
 
 
 def choose(words: list[str]) -> dict[str, Case]:

@@ -90,6 +90,21 @@ class Hdf5(unittest.TestCase):
         (self.folder / "b.h5.gz").write_bytes(gzip.compress((self.folder / "b.h5").read_bytes()))
         self.assertEqual(json.loads(self.call("mi b.h5.gz --format json"))[0]["n"], 4)
 
+    def test_the_layout_of_parallel_laid_is_read_up_to_its_data_columns(self):
+        random = np.random.default_rng(3)
+        bits = random.integers(-1, 2, size=(60, 700), dtype="i1")
+        classes = np.int8(bits[:, [600]] == -1)
+        bits[:, 650:] = classes
+        for options in [{}, {"compression": "gzip"}]:
+            self.write("laid.h5", (), options, **{"database": bits, "class": classes})
+            with h5py.File(self.folder / "laid.h5", "a") as file:
+                file["database"].attrs["ncols_data"] = 650
+            self.call("convert laid.h5 laid.csv")
+            for name in ("laid.h5", "laid.csv"):
+                chosen = json.loads(self.call(f"select laid {name} -o few.npy --format json"))
+                self.assertEqual([row["index"] for row in chosen], [600])
+                np.testing.assert_array_equal(np.load(self.folder / "few.npy"), bits[:, [600]])
+
     def test_models_go_both_ways(self):
         random = np.random.default_rng(2)
         rows = "".join(f"{row % 3 + 5} 1:{random.random():.3} 3:{row % 3 + random.random():.3}\n" for row in range(1500))

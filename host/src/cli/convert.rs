@@ -27,6 +27,9 @@ pub struct Convert {
     /// How hard HDF5 is deflated, from 0 to 9 [default: 4]
     #[arg(long, value_name = "LEVEL", value_parser = value_parser!(u8).range(0..=9))]
     compression: Option<u8>,
+    /// IN has a line `row column` for each cell that is 1, both counted from this number
+    #[arg(long, value_name = "0|1", value_parser = value_parser!(u32).range(0..=1), conflicts_with_all = ["label", "ignore"])]
+    pairs: Option<u32>,
     #[command(flatten)]
     input: InputFlags,
     #[command(flatten)]
@@ -56,7 +59,10 @@ impl Convert {
             return run.write(|| model.save_with(&self.to, storage));
         }
         let (mut exporter, mut schema) = (Exporter::new(&self.to, storage)?, Schema::default());
-        let mut batches = run.read(|| self.input.first_batches(&self.from, Labels::Classes))?;
+        let mut batches: Box<dyn Iterator<Item = _>> = match self.pairs {
+            Some(base) => Box::new(std::iter::once_with(move || self.input.cells(&self.from, base))),
+            None => Box::new(run.read(|| self.input.first_batches(&self.from, Labels::Classes))?),
+        };
         while let Some(batch) = run.read(|| batches.next().transpose())? {
             run.write(|| exporter.push(batch.rows(), batch.labels()))?;
             schema.clone_from(batch.schema());

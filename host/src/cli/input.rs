@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use clap::builder::BoolishValueParser;
 use millrace::Result;
-use millrace::data::input::{self, Batches, Dataset, InputOptions, Labels, Schema};
+use millrace::data::input::{self, Batches, ByteRows, Dataset, InputOptions, Labels, Schema};
 use millrace::data::table::{Mark, TableOptions};
 use millrace::svm::KernelTerms;
 
@@ -62,6 +62,16 @@ impl InputFlags {
     ) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
         let batches = Batches::open(path, &self.options(labels, false), schema)?.at_least(least_bytes);
         Ok(with_notes(batches))
+    }
+
+    /// The rows and their classes, if they are stored as bytes.
+    pub fn bytes(&self, path: &Path) -> Result<Option<ByteRows>> {
+        ByteRows::open(path, &self.options(Labels::Classes, true))
+    }
+
+    /// Reads the cells that are 1, whose rows and columns count from `base`.
+    pub fn cells(&self, path: &Path, base: u32) -> Result<Dataset> {
+        input::read_cells(path, base, &self.options(Labels::Classes, false))
     }
 
     /// Opens a data set in its own right, which may lack labels.

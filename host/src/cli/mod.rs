@@ -11,6 +11,7 @@ mod input;
 mod mi;
 mod plot;
 mod run;
+mod select;
 mod svm;
 
 use std::io::ErrorKind;
@@ -40,6 +41,9 @@ enum Command {
     Svm(Box<svm::Svm>),
     /// Mutual information and transfer entropy between the columns of a table
     Mi(Box<mi::Mi>),
+    /// Choose the columns that matter: LAID and mRMR
+    #[command(subcommand)]
+    Select(Box<select::Select>),
     /// Write a data set or a model in another format
     Convert(convert::Convert),
     /// Show what a data set or a model holds
@@ -96,6 +100,7 @@ fn execute(Cli { command, options }: Cli) -> Result<()> {
     match command {
         Command::Svm(svm) => svm.run(&mut run)?,
         Command::Mi(mi) => mi.run(&mut run)?,
+        Command::Select(select) => select.run(&mut run)?,
         Command::Convert(convert) => convert.run(&mut run)?,
         Command::Info(info) => info.run(&mut run)?,
         Command::Devices => devices::list(&mut run)?,

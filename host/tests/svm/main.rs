@@ -1,4 +1,4 @@
-//! The SVM, from kernel blocks to the whole binary, against literal definitions and LIBSVM's tools.
+//! The SVM and the commands round it, from kernel blocks to the whole binary, against literal definitions and LIBSVM's tools.
 
 mod arrays;
 mod bad_input;
@@ -14,6 +14,8 @@ mod literal;
 mod names;
 mod offsets;
 mod scale;
+#[cfg(feature = "hdf5")]
+mod select;
 mod streams;
 mod tables;
 mod text;

@@ -30,7 +30,8 @@ impl Workbench {
         self.command(&format!("svm {arguments}"))
     }
 
-    fn command(&self, arguments: &str) -> Output {
+    /// Runs `millrace` with the words of `arguments`.
+    pub fn command(&self, arguments: &str) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_millrace"));
         command.args(arguments.split_whitespace()).current_dir(self.0.path()).output().unwrap()
     }

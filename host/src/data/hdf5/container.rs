@@ -117,14 +117,18 @@ impl Container {
         }
     }
 
-    fn attribute(&self, name: &str) -> Result<Option<hdf5::Attribute>> {
-        let exists = self.file.attr_names().map_err(self.fault(name))?.iter().any(|own| own == name);
-        exists.then(|| self.file.attr(name)).transpose().map_err(self.fault(name))
+    fn attribute(&self, owner: &hdf5::Location, name: &str) -> Result<Option<hdf5::Attribute>> {
+        let exists = owner.attr_names().map_err(self.fault(name))?.iter().any(|own| own == name);
+        exists.then(|| owner.attr(name)).transpose().map_err(self.fault(name))
     }
 
     /// The numeric attribute of the root with this name, if there is one.
     pub fn number(&self, name: &str) -> Result<Option<f64>> {
-        let Some(attribute) = self.attribute(name)? else { return Ok(None) };
+        self.number_of(&self.file, name)
+    }
+
+    pub fn number_of(&self, owner: &hdf5::Location, name: &str) -> Result<Option<f64>> {
+        let Some(attribute) = self.attribute(owner, name)? else { return Ok(None) };
         match (attribute.size() == 1).then(|| attribute.read_raw::<f64>()) {
             Some(Ok(values)) => Ok(values.first().copied()),
             _ => Err(self.refuse(format!("the attribute {name} must be one number"))),
@@ -133,7 +137,7 @@ impl Container {
 
     /// The same for a string.
     pub fn text(&self, name: &str) -> Result<Option<String>> {
-        let Some(attribute) = self.attribute(name)? else { return Ok(None) };
+        let Some(attribute) = self.attribute(&self.file, name)? else { return Ok(None) };
         if let Some(text) = raw::read_text(&attribute).map_err(self.fault(name))? {
             return Ok(Some(text));
         }

@@ -121,6 +121,30 @@ impl Matrix {
         Ok(if self.is_narrow() { Dense::Narrow(self.read(rows)?) } else { Dense::Wide(self.read(rows)?) })
     }
 
+    /// Whether the values are `i8` and not `u8`, if they are bytes.
+    pub fn has_signed_bytes(&self) -> Option<bool> {
+        match self.kind {
+            Some(TypeDescriptor::Integer(IntSize::U1)) => Some(true),
+            Some(TypeDescriptor::Unsigned(IntSize::U1) | TypeDescriptor::Boolean) => Some(false),
+            _ => None,
+        }
+    }
+
+    /// `rows` of bytes, as they are stored.
+    pub fn bytes(&self, rows: Range<usize>) -> Result<Array2<u8>> {
+        if self.has_signed_bytes() != Some(true) {
+            return self.read_as(rows, |first, out| self.fill::<u8>(first, out));
+        }
+        let signed = self.read_as(rows, |first, out| self.fill::<i8>(first, out))?;
+        Ok(Array2::from_shape_vec(signed.dim(), bytemuck::cast_vec(signed.into_raw_vec_and_offset().0))
+            .expect("no cell is lost"))
+    }
+
+    /// Its numeric attribute with this name, if it has one.
+    pub fn number(&self, name: &str) -> Result<Option<f64>> {
+        self.container.number_of(&self.dataset, name)
+    }
+
     /// All the values, if they are strings.
     pub fn strings(&self) -> Result<Option<Texts>> {
         let strings = strings(&self.dataset).map_err(self.container.fault(&self.name))?;
@@ -133,6 +157,27 @@ impl Matrix {
 
     /// `rows`, which must exist, converted to `T`. Only their chunks are read.
     pub fn read<T: H5Type + Pod + Send + From<u8>>(&self, rows: Range<usize>) -> Result<Array2<T>> {
+        self.read_as(rows, |first, mut out| match self.kind {
+            Some(TypeDescriptor::Unsigned(IntSize::U1)) if size_of::<T>() > 1 => {
+                let bytes = self.bytes(first..first + out.nrows())?;
+                out.zip_mut_with(&bytes, |own: &mut T, &value| *own = value.into());
+                Ok(())
+            }
+            _ => self.fill(first, out),
+        })
+    }
+
+    fn fill<T: H5Type + Pod + Send>(&self, first: usize, mut out: ArrayViewMut2<T>) -> Result<()> {
+        self.inflate(first, out.view_mut())
+            .map_or_else(|| self.by_library(first, out).map_err(self.container.fault(&self.name)), Ok)
+    }
+
+    /// `fill` gets each band's first row, and the place for its values.
+    fn read_as<T: Pod + Send>(
+        &self,
+        rows: Range<usize>,
+        fill: impl Fn(usize, ArrayViewMut2<T>) -> Result<()> + Sync,
+    ) -> Result<Array2<T>> {
         use TypeDescriptor::{Boolean, Float, Integer, Unsigned};
         if !matches!(self.kind, Some(Integer(_) | Unsigned(_) | Float(_) | Boolean)) {
             return Err(self.refuse("does not hold numbers"));
@@ -147,15 +192,7 @@ impl Matrix {
                 ArrayViewMut2::from_shape((band.len(), self.columns), part).expect("it is as long"),
             ));
         }
-        tasks.into_par_iter().try_for_each(|(first, mut out)| match self.kind {
-            Some(Unsigned(IntSize::U1)) if size_of::<T>() > 1 => {
-                let bytes = self.read::<u8>(first..first + out.nrows())?;
-                out.zip_mut_with(&bytes, |own, &value| *own = value.into());
-                Ok(())
-            }
-            _ if self.inflate(first, out.view_mut()).is_some() => Ok(()),
-            _ => self.by_library(first, out).map_err(self.container.fault(&self.name)),
-        })?;
+        tasks.into_par_iter().try_for_each(|(first, out)| fill(first, out))?;
         Ok(Array2::from_shape_vec((rows.len(), self.columns), values).expect("there is a value for each cell"))
     }
 

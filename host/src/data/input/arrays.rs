@@ -47,6 +47,21 @@ pub trait Array {
     /// `count` rows from `first` on, which is where the last reading ended.
     fn read(&mut self, first: usize, count: usize) -> Result<Dense>;
 
+    /// Whether the values are `i8` and not `u8`, if they are bytes.
+    fn has_signed_bytes(&self) -> Option<bool> {
+        None
+    }
+
+    /// [`Self::read`] for values that are bytes, with each row in one piece.
+    fn bytes(&mut self, _first: usize, _count: usize) -> Result<Array2<u8>> {
+        Err(Error::input(self.path(), None, "the values are not bytes"))
+    }
+
+    /// Each row's label, if the file has them beside the array.
+    fn labels(&self) -> Result<Option<Vec<f64>>> {
+        Ok(None)
+    }
+
     /// All the values, if they are strings.
     fn strings(&mut self) -> Result<Option<Texts>> {
         Ok(None)
@@ -75,7 +90,7 @@ pub struct ArrayRows<'a> {
 
 impl<'a> ArrayRows<'a> {
     pub fn new(array: Box<dyn Array + Send + 'a>, options: &InputOptions, known: Option<&Schema>) -> Result<Self> {
-        let ((rows, columns), mut schema) = (array.shape(), known.cloned().unwrap_or_default());
+        let (columns, mut schema) = (array.shape().1, known.cloned().unwrap_or_default());
         let (mut label, mut features) = (None, None);
         if known.is_none()
             || options.label.is_some()
@@ -96,16 +111,12 @@ impl<'a> ArrayRows<'a> {
             plan.settle(names, &chosen, &mut schema)?;
             (label, features) = (plan.label, Some(chosen).filter(|chosen| !chosen.iter().copied().eq(0..columns)));
         }
-        if options.require_labels && !options.no_label && label.is_none() && options.labels_file.is_none() {
+        let mut labeller = Labeller::new(options.labels, known);
+        let labels = labels_of(&*array, options, &mut labeller, &mut schema)?;
+        if options.require_labels && !options.no_label && label.is_none() && labels.is_none() {
             let cause = "an array has no labels; give their file with --labels, or their column with --label";
             return Err(Error::input(array.path(), None, cause));
         }
-        let mut labeller = Labeller::new(options.labels, known);
-        let read = |path: &Path| {
-            let (values, places) = read_column(path, rows, labeller.role, "label")?;
-            labeller.labels(values, &mut schema).map_err(|error| places.locate(path, error))
-        };
-        let labels = options.labels_file.as_deref().map(read).transpose()?;
         Ok(Self { array, done: 0, label, features, labels, labeller, schema })
     }
 }
@@ -138,6 +149,28 @@ impl RowSource for ArrayRows<'_> {
     }
 }
 
+/// The labels of an array that are not among its columns.
+pub fn labels_of(
+    array: &dyn Array,
+    options: &InputOptions,
+    labeller: &mut Labeller,
+    schema: &mut Schema,
+) -> Result<Option<Vec<f64>>> {
+    match &options.labels_file {
+        Some(path) => read_labels(path, array.shape().0, labeller, schema).map(Some),
+        None if options.no_label || options.label.is_some() => Ok(None),
+        None => {
+            let labels = array.labels()?.map(|labels| labeller.labels(Values::Numbers(labels), schema)).transpose();
+            labels.map_err(|error| Places::After(0).locate(array.path(), error))
+        }
+    }
+}
+
+pub fn read_labels(path: &Path, rows: usize, labeller: &mut Labeller, schema: &mut Schema) -> Result<Vec<f64>> {
+    let (values, places) = read_column(path, rows, labeller.role, "label")?;
+    labeller.labels(values, schema).map_err(|error| places.locate(path, error))
+}
+
 /// The `chosen` columns, or all. A value that is not finite is an error about its row.
 fn select<T: Copy + Into<f64>>(array: Array2<T>, chosen: Option<&[usize]>) -> Result<Array2<T>> {
     let array = match chosen {
@@ -154,15 +187,27 @@ fn select<T: Copy + Into<f64>>(array: Array2<T>, chosen: Option<&[usize]>) -> Re
 
 /// Reads a weight for each of `rows` rows, from an array or from text with one on each line.
 pub fn read_weights(path: &Path, rows: usize) -> Result<Vec<f64>> {
-    let (values, places) = read_column(path, rows, Role::Numbers, "weight")?;
+    read_factors(path, rows, "weight", 0.0)
+}
+
+/// The same for the cost of each of `features` features, which is above 0.
+pub fn read_costs(path: &Path, features: usize) -> Result<Vec<f64>> {
+    read_factors(path, features, "cost", 1.0 / LARGEST_WEIGHT)
+}
+
+fn read_factors(path: &Path, rows: usize, noun: &str, least: f64) -> Result<Vec<f64>> {
+    let (values, places) = read_column(path, rows, Role::Numbers, noun)?;
     let weights = match values {
         Values::Numbers(weights) => weights,
         Values::Text(texts) => texts.iter().map(|text| text.parse().unwrap_or(f64::NAN)).collect(),
     };
-    match weights.iter().position(|weight| !(0.0..=LARGEST_WEIGHT).contains(weight)) {
+    match weights.iter().position(|weight| !(least..=LARGEST_WEIGHT).contains(weight)) {
         Some(row) => Err(places.locate(
             path,
-            Error::Row { row, cause: format!("a weight must be a number from 0 to {LARGEST_WEIGHT:e}") },
+            Error::Row {
+                row,
+                cause: format!("a {noun} must be a number from {} to {LARGEST_WEIGHT:e}", gpoint::GPoint(least)),
+            },
         )),
         None => Ok(weights),
     }

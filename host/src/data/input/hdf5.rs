@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use ndarray::Array2;
+use ndarray::{Array2, s};
 
 use super::arrays::{Array, ArrayRows};
 use super::batches::RowSource;
@@ -11,8 +11,12 @@ use super::dataset::{Dense, Features, Places};
 use super::stream::Stream;
 use super::{Dataset, InputOptions, Schema};
 use crate::Result;
-use crate::data::hdf5::{Container, DataFile, Matrix};
+use crate::data::hdf5::{Container, DataFile, Matrix, names};
 use crate::data::table::{MOST_COLUMNS, Texts, Values};
+
+/// The layout of Morgado's parallel LAID: a dataset, and its attribute for how many columns are features.
+const LAID_VALUES: &str = "database";
+const LAID_COLUMNS: &str = "ncols_data";
 
 enum Content {
     Layout(Box<DataFile>),
@@ -22,16 +26,28 @@ enum Content {
 fn open(mut stream: Stream) -> Result<Content> {
     let member = stream.member.take();
     let container = Container::open(stream)?;
+    let is_laid = member.is_none() && container.has(LAID_VALUES);
     let matrix = match member {
         Some(name) => container.matrix(&name)?,
         None if container.is_model() => return Err(container.refuse("this is a model, and not a data set")),
         None if DataFile::is_in(&container) => return Ok(Content::Layout(Box::new(DataFile::new(container)?))),
+        None if is_laid => container.matrix(LAID_VALUES)?,
         None => container.only_matrix()?,
     };
     if matrix.rows == 0 || matrix.columns == 0 || matrix.rows > u32::MAX as usize {
         return Err(matrix.refuse(&format!("must have from 1 to {} rows, and some columns", u32::MAX)));
     }
-    Ok(Content::Plain(Box::new(PlainArray { matrix, container })))
+    let columns = match matrix.number(LAID_COLUMNS)?.filter(|_| is_laid) {
+        Some(count) if count.fract() == 0.0 && (1.0..=matrix.columns as f64).contains(&count) => count as usize,
+        Some(count) => {
+            return Err(matrix.refuse(&format!("has {LAID_COLUMNS} = {count}, which is no number of its columns")));
+        }
+        None => matrix.columns,
+    };
+    let labels = (is_laid && container.has(names::LABELS))
+        .then(|| container.matrix(names::LABELS)?.shaped(matrix.rows, 1))
+        .transpose()?;
+    Ok(Content::Plain(Box::new(PlainArray { matrix, columns, labels, container })))
 }
 
 pub fn rows<'a>(
@@ -167,6 +183,9 @@ impl Array for LayoutArray {
 
 struct PlainArray {
     matrix: Matrix,
+    /// How many of its columns count.
+    columns: usize,
+    labels: Option<Matrix>,
     container: Container,
 }
 
@@ -176,7 +195,7 @@ impl Array for PlainArray {
     }
 
     fn shape(&self) -> (usize, usize) {
-        (self.matrix.rows, self.matrix.columns)
+        (self.matrix.rows, self.columns)
     }
 
     fn rows_together(&self) -> usize {
@@ -184,7 +203,25 @@ impl Array for PlainArray {
     }
 
     fn read(&mut self, first: usize, count: usize) -> Result<Dense> {
-        self.matrix.dense(first..first + count)
+        Ok(match self.matrix.dense(first..first + count)? {
+            Dense::Narrow(array) => Dense::Narrow(array.slice_move(s![.., ..self.columns])),
+            Dense::Wide(array) => Dense::Wide(array.slice_move(s![.., ..self.columns])),
+        })
+    }
+
+    fn has_signed_bytes(&self) -> Option<bool> {
+        self.matrix.has_signed_bytes()
+    }
+
+    fn bytes(&mut self, first: usize, count: usize) -> Result<Array2<u8>> {
+        Ok(self.matrix.bytes(first..first + count)?.slice_move(s![.., ..self.columns]))
+    }
+
+    fn labels(&self) -> Result<Option<Vec<f64>>> {
+        self.labels
+            .as_ref()
+            .map(|labels| Ok(labels.read::<f64>(0..labels.rows)?.into_raw_vec_and_offset().0))
+            .transpose()
     }
 
     fn strings(&mut self) -> Result<Option<Texts>> {

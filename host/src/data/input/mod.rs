@@ -13,6 +13,8 @@
 
 mod arrays;
 mod batches;
+mod bytes;
+mod cells;
 mod classes;
 mod columns;
 mod dataset;
@@ -27,8 +29,10 @@ mod tables;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-pub use arrays::read_weights;
+pub use arrays::{read_costs, read_weights};
 pub use batches::Batches;
+pub use bytes::ByteRows;
+pub use cells::read_cells;
 pub use columns::{LiveTable, read_table, read_table_from};
 pub use dataset::{Dataset, Schema};
 

@@ -106,6 +106,16 @@ impl Array for Npy<'_> {
         })
     }
 
+    fn has_signed_bytes(&self) -> Option<bool> {
+        let is_whole = matches!(self.kind.type_char(), TypeChar::Bool | TypeChar::Int | TypeChar::Uint);
+        (is_whole && self.item == 1).then_some(self.kind.type_char() == TypeChar::Int)
+    }
+
+    fn bytes(&mut self, _: usize, rows: usize) -> Result<Array2<u8>> {
+        let bytes = self.array(rows, |[byte]| byte)?;
+        Ok(if bytes.is_standard_layout() { bytes } else { bytes.as_standard_layout().into_owned() })
+    }
+
     fn strings(&mut self) -> Result<Option<Texts>> {
         if !matches!(self.kind.type_char(), TypeChar::UnicodeStr | TypeChar::ByteStr) {
             return Ok(None);

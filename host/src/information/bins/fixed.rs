@@ -64,7 +64,7 @@ impl FixedBins {
         }
     }
 
-    pub(in crate::information) fn codes(&self, values: &[f64]) -> Vec<u32> {
+    pub(crate) fn codes(&self, values: &[f64]) -> Vec<u32> {
         let mut codes = vec![0; values.len()];
         match &self.0 {
             Kind::Width(edges, range) => {

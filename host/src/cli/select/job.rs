@@ -1,0 +1,196 @@
+//! What both methods have in common: the data, read and made discrete.
+
+use std::num::NonZeroU32;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use millrace::data::Rows;
+use millrace::data::export::{Exporter, Format, Storage};
+use millrace::data::input::{ByteRows, Dataset, Labels, Schema};
+use millrace::data::table::quoted;
+use millrace::information::{Binning, Settings};
+use millrace::select::{Cutting, Levels, Treated};
+use millrace::{Error, Result};
+use ndarray::Array2;
+
+use super::selection::{Selection, claim};
+use crate::cli::input::{InputFlags, print_notes};
+use crate::cli::plot;
+use crate::cli::run::Run;
+
+/// A note names this many columns.
+const LISTED: usize = 5;
+
+#[derive(Args)]
+pub struct Common {
+    /// Rows with classes, in any input format
+    data: PathBuf,
+    /// Write the chosen columns and the labels, in the format of this name's extension
+    #[arg(short = 'o', value_name = "FILE")]
+    pub out: Option<PathBuf>,
+    /// Save the selection, for `select apply`
+    #[arg(long, value_name = "FILE")]
+    pub save: Option<PathBuf>,
+    /// Draw the steps in an .svg or .png file
+    #[arg(long, value_name = "FILE", value_parser = plot::path)]
+    pub plot: Option<PathBuf>,
+    /// Bins for a column with over 32 different values [default: the cube root of the rows]
+    #[arg(long, value_name = "R")]
+    bins: Option<NonZeroU32>,
+    /// Where the edges of the bins lie
+    #[arg(long, value_enum, default_value = "frequency")]
+    binning: Binning,
+    /// Let a column that looks like an ID be chosen
+    #[arg(long)]
+    keep_ids: bool,
+    #[command(flatten)]
+    input: InputFlags,
+}
+
+enum Source {
+    Rows(Box<Dataset>),
+    /// The codes are the values themselves.
+    Bytes {
+        is_signed: bool,
+        labels: Vec<f64>,
+        schema: Schema,
+    },
+}
+
+pub struct Job {
+    pub levels: Levels,
+    /// They rise as the classes do: by number, or for words in alphabetical order.
+    pub labels: Vec<f64>,
+    source: Source,
+    path: PathBuf,
+}
+
+impl Job {
+    pub fn read(run: &mut Run, common: &Common, costs: Option<&Path>) -> Result<Self> {
+        let inputs = [Some(&*common.data), common.input.labels.as_deref(), costs];
+        claim(run, &inputs, common.out.as_deref(), &[common.save.as_deref(), common.plot.as_deref()])?;
+        common.out.as_deref().map(Format::to_write).transpose()?;
+        let path = common.data.clone();
+        if let Some((levels, bytes)) = run.read(|| read_bytes(common))? {
+            let labels = ranked(&bytes.labels, &bytes.schema);
+            return Ok(Self {
+                levels,
+                labels,
+                source: Source::Bytes { is_signed: bytes.is_signed, labels: bytes.labels, schema: bytes.schema },
+                path,
+            });
+        }
+        let data = run.read(|| common.input.read(&common.data, Labels::Classes, true))?;
+        let labels = data.labels().ok_or_else(|| Error::input(&path, None, "selecting needs the rows' classes"))?;
+        let cutting =
+            Cutting { settings: Settings { bins: common.bins, binning: common.binning }, keep_ids: common.keep_ids };
+        let (levels, Treated { binned: (binned, bins), ids }) = run.prepare(|| Levels::of(data.rows(), cutting))?;
+        let job = Self { levels, labels: ranked(labels, data.schema()), source: Source::Rows(Box::new(data)), path };
+        let listed = |columns: &[usize]| {
+            let names: Vec<String> = columns.iter().take(LISTED).map(|&column| job.quoted(column)).collect();
+            names.join(", ")
+                + &if columns.len() > LISTED { format!(" and {} more", columns.len() - LISTED) } else { String::new() }
+        };
+        if !binned.is_empty() {
+            let kind = if common.binning == Binning::Width { "width" } else { "count" };
+            eprintln!("note: continuous columns are cut into {bins} bins of equal {kind}: {}", listed(&binned));
+        }
+        if !ids.is_empty() {
+            eprintln!("note: columns that look like an ID are left out, unless you give --keep-ids: {}", listed(&ids));
+        }
+        Ok(job)
+    }
+
+    fn schema(&self) -> &Schema {
+        match &self.source {
+            Source::Rows(data) => data.schema(),
+            Source::Bytes { schema, .. } => schema,
+        }
+    }
+
+    fn feature(&self, column: usize) -> u32 {
+        let has_zero = matches!(&self.source, Source::Rows(data) if data.rows().last_feature() < self.levels.columns());
+        column as u32 + u32::from(!has_zero)
+    }
+
+    pub fn name(&self, column: usize) -> String {
+        match (
+            column.checked_sub(self.levels.columns()),
+            self.schema().columns.as_ref().and_then(|names| names.get(column)),
+        ) {
+            (Some(bit), _) => format!("jnsq{}", bit + 1),
+            (None, name) => name.cloned().unwrap_or_else(|| self.feature(column).to_string()),
+        }
+    }
+
+    pub fn quoted(&self, column: usize) -> String {
+        quoted(&self.name(column))
+    }
+
+    /// Gives an error about the data its file, and its line if it has one.
+    pub fn locate(&self, error: Error) -> Error {
+        match (&self.source, error) {
+            (Source::Rows(data), error @ Error::Row { .. }) => data.locate(error),
+            (_, error @ (Error::Invalid(_) | Error::Row { .. })) => Error::input(&self.path, None, error.to_string()),
+            (_, error) => error,
+        }
+    }
+
+    pub fn selection(&self, columns: &[usize]) -> Selection {
+        let Schema { columns: names, label, classes } = self.schema();
+        let by_name = names.iter().flatten().any(|name| name.parse::<usize>().is_err());
+        // A header of numbers would pass for a row.
+        let name = |&column: &usize| format!("{}{}", if by_name { "" } else { "x" }, self.name(column));
+        let schema = Schema {
+            columns: Some(columns.iter().map(name).collect()),
+            label: label.clone(),
+            classes: classes.clone(),
+        };
+        Selection::new(columns.iter().map(|&column| self.feature(column)).collect(), by_name, schema)
+    }
+
+    /// Writes the selected columns, with their values as they were read.
+    pub fn reduce(&self, selection: &Selection, path: &Path) -> Result<()> {
+        let mut exporter = Exporter::new(path, Storage::default())?;
+        match &self.source {
+            Source::Rows(data) => exporter.push(Rows::Dense64(selection.gather(data.rows()).view()), data.labels())?,
+            Source::Bytes { is_signed, labels, .. } => {
+                let value = |(row, at): (usize, usize)| match self.levels.code(row, selection.features[at] as usize - 1)
+                {
+                    byte if *is_signed => f64::from(byte as i8),
+                    byte => f64::from(byte),
+                };
+                exporter.push(
+                    Rows::Dense64(Array2::from_shape_fn((labels.len(), selection.features.len()), value).view()),
+                    Some(labels),
+                )?;
+            }
+        }
+        exporter.finish(&selection.schema).map(|notes| print_notes(&notes))
+    }
+}
+
+/// The data as it is stored, if that is as bytes with few different values.
+fn read_bytes(common: &Common) -> Result<Option<(Levels, ByteRows)>> {
+    let Some(mut bytes) = common.input.bytes(&common.data)? else { return Ok(None) };
+    let (mut levels, mut batch) = (Levels::new(bytes.shape().0, bytes.shape().1)?, bytes.next());
+    while let Some(rows) = batch.transpose()? {
+        let (next, is_discrete) = rayon::join(|| bytes.next(), || levels.push_bytes(rows.view()));
+        if !is_discrete {
+            return Ok(None);
+        }
+        batch = next;
+    }
+    Ok(Some((levels, bytes)))
+}
+
+fn ranked(labels: &[f64], schema: &Schema) -> Vec<f64> {
+    let mut words: Vec<&String> = schema.classes.iter().flatten().collect();
+    words.sort_unstable();
+    labels
+        .iter()
+        .map(|&label| {
+            schema.class_name(label).map_or(label, |word| words.partition_point(|other| other.as_str() < word) as f64)
+        })
+        .collect()
+}

@@ -1,0 +1,62 @@
+//! Arrays of one byte a value, read as they are: as numbers they would take four times the memory.
+
+use std::path::Path;
+
+use ndarray::Array2;
+
+use super::arrays::{Array, labels_of, open_array};
+use super::classes::Labeller;
+use super::format::Format;
+use super::stream::{Stream, split_member};
+use super::{InputOptions, Schema};
+use crate::Result;
+
+/// The bytes in a batch.
+const BATCH_BYTES: usize = 1 << 25;
+
+/// The rows of such an array, a batch at a time, each in one piece of memory.
+pub struct ByteRows {
+    array: Box<dyn Array + Send>,
+    done: usize,
+    /// Whether the bytes are `i8`.
+    pub is_signed: bool,
+    /// The label of each row.
+    pub labels: Vec<f64>,
+    /// The classes, if they are words.
+    pub schema: Schema,
+}
+
+impl ByteRows {
+    /// None unless `path` is a regular file with such an array, all of whose columns are features,
+    /// and there are labels for it.
+    pub fn open(path: &Path, options: &InputOptions) -> Result<Option<Self>> {
+        if !split_member(path).0.is_file() || options.label.is_some() || options.no_label || !options.ignore.is_empty()
+        {
+            return Ok(None);
+        }
+        let stream = Stream::open(path)?;
+        let array = matches!(stream.format, Format::Npy | Format::Hdf5).then(|| open_array(stream)).transpose()?;
+        let Some((is_signed, array)) = array.and_then(|array| Some((array.has_signed_bytes()?, array))) else {
+            return Ok(None);
+        };
+        let mut schema = Schema::default();
+        let labels = labels_of(&*array, options, &mut Labeller::new(options.labels, None), &mut schema)?;
+        Ok(labels.map(|labels| Self { array, done: 0, is_signed, labels, schema }))
+    }
+
+    /// The rows and the columns.
+    pub fn shape(&self) -> (usize, usize) {
+        self.array.shape()
+    }
+}
+
+impl Iterator for ByteRows {
+    type Item = Result<Array2<u8>>;
+
+    fn next(&mut self) -> Option<Self::Item> {
+        let ((rows, columns), together) = (self.shape(), self.array.rows_together());
+        let count = BATCH_BYTES.div_ceil(columns).next_multiple_of(together).min(rows - self.done);
+        self.done += count;
+        (count > 0).then(|| self.array.bytes(self.done - count, count))
+    }
+}

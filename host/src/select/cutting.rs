@@ -1,0 +1,144 @@
+//! From any numbers to codes: columns with few values keep them apart, and the others are binned.
+
+use std::num::NonZeroU32;
+
+use rayon::prelude::*;
+
+use super::Levels;
+use super::block::{Block, WIDTH};
+use crate::data::Rows;
+use crate::information::{FixedBins, Settings};
+use crate::{Error, Result};
+
+/// A column with more different values than this is binned.
+pub(super) const MOST_DISCRETE: usize = 32;
+
+/// A code is a byte.
+const MOST_BINS: u32 = 256;
+
+/// In fewer rows, any column may happen to count them.
+const FEWEST_IDENTIFIED: usize = 10;
+
+/// How columns become discrete.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cutting {
+    /// The bins of a continuous column, as for mutual information.
+    pub settings: Settings,
+    /// Whether a column that looks like an ID may be chosen.
+    pub keep_ids: bool,
+}
+
+/// The columns that were not taken as they are.
+#[derive(Clone, Debug, Default)]
+pub struct Treated {
+    /// Those that were binned, and into how many bins.
+    pub binned: (Vec<usize>, u32),
+    /// Those that were left out: each row has its own whole number there, and these run one way or have no gap.
+    pub ids: Vec<usize>,
+}
+
+/// A non-zero's column within its block, its row and its value.
+type Entry = (u16, u32, f64);
+
+#[derive(PartialEq)]
+enum Treatment {
+    AsItIs,
+    Binned,
+    Id,
+}
+
+impl Levels {
+    /// The features of `rows`, which must be finite. Column 0 is feature 1, unless a row has feature 0.
+    pub fn of(rows: Rows, cutting: Cutting) -> Result<(Self, Treated)> {
+        let first = u32::from(!rows.has_feature_zero());
+        let mut levels = Self::new(rows.len(), rows.last_feature() + 1 - first as usize)?;
+        if cutting.settings.bins.is_some_and(|bins| bins.get() > MOST_BINS) {
+            return Err(Error::Invalid(format!("a feature may have at most {MOST_BINS} bins")));
+        }
+        let bins = cutting.settings.bins_for(rows.len()).min(MOST_BINS);
+        let cutting = Cutting { settings: Settings { bins: NonZeroU32::new(bins), ..cutting.settings }, ..cutting };
+        let (columns, by_block) = (levels.columns, entries_by_block(rows, first, levels.blocks.len()));
+
+        let fill = |((index, block), mut entries): ((usize, &mut Block), Vec<Entry>)| {
+            entries.sort_by_key(|entry| entry.0);
+            let (mut rest, mut treated) = (&entries[..], Vec::new());
+            for column in index * WIDTH..columns.min((index + 1) * WIDTH) {
+                let own = rest.split_off(..rest.partition_point(|entry| usize::from(entry.0) == column % WIDTH));
+                let non_zeros: Vec<(usize, f64)> = match rows {
+                    Rows::Dense32(array) => non_zeros(array.column(column).iter().map(|&value| value.into())),
+                    Rows::Dense64(array) => non_zeros(array.column(column).iter().copied()),
+                    _ => own.unwrap_or_default().iter().map(|entry| (entry.1 as usize, entry.2)).collect(),
+                };
+                if let Some(&(row, value)) = non_zeros.iter().find(|entry| !entry.1.is_finite()) {
+                    return Err(Error::Row { row, cause: format!("feature {} is {value}", column + first as usize) });
+                }
+                treated.push((column, cut(block, column % WIDTH, &non_zeros, rows.len(), cutting)));
+            }
+            treated.retain(|own| own.1 != Treatment::AsItIs);
+            Ok(treated)
+        };
+        let treated: Vec<_> = levels.blocks.par_iter_mut().enumerate().zip(by_block).map(fill).collect();
+        let treated: Vec<_> = treated.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
+        let with = |wanted| treated.iter().filter(|own| own.1 == wanted).map(|own| own.0).collect::<Vec<_>>();
+        levels.excluded = with(Treatment::Id);
+        Ok((levels, Treated { binned: (with(Treatment::Binned), bins), ids: with(Treatment::Id) }))
+    }
+}
+
+fn non_zeros(values: impl Iterator<Item = f64>) -> Vec<(usize, f64)> {
+    values.enumerate().filter(|entry| entry.1 != 0.0).collect()
+}
+
+/// For each block, the non-zeros of compressed rows. An array has none.
+fn entries_by_block(rows: Rows, first: u32, blocks: usize) -> Vec<Vec<Entry>> {
+    let (mut by_block, mut features, mut values) = (vec![Vec::new(); blocks], Vec::new(), Vec::new());
+    for row in 0..if matches!(rows, Rows::Dense32(_) | Rows::Dense64(_)) { 0 } else { rows.len() } {
+        rows.read(row, &mut features, &mut values);
+        for (column, &value) in
+            features.iter().map(|feature| (feature - first) as usize).zip(&values).filter(|entry| *entry.1 != 0.0)
+        {
+            by_block[column / WIDTH].push(((column % WIDTH) as u16, row as u32, value));
+        }
+    }
+    by_block
+}
+
+/// Gives a column its codes.
+fn cut(block: &mut Block, column: usize, non_zeros: &[(usize, f64)], rows: usize, cutting: Cutting) -> Treatment {
+    let whole = || {
+        let mut values = vec![0.0; rows];
+        non_zeros.iter().for_each(|&(row, value)| values[row] = value);
+        values
+    };
+    if !cutting.keep_ids && rows >= FEWEST_IDENTIFIED && non_zeros.len() + 1 >= rows && is_id(non_zeros, whole) {
+        return Treatment::Id;
+    }
+    // 0 has code 0 if it occurs, so that a sparse column takes time for its non-zeros only.
+    let mut seen = vec![0.0; usize::from(non_zeros.len() < rows)];
+    let code = |&(row, value): &(usize, f64)| {
+        let code = seen.iter().position(|&known| known == value).unwrap_or_else(|| {
+            seen.push(value);
+            seen.len() - 1
+        });
+        (code < MOST_DISCRETE).then_some((row, code as u8))
+    };
+    if let Some(codes) = non_zeros.iter().map(code).collect::<Option<Vec<_>>>() {
+        block.set_column(column, codes.into_iter());
+        return Treatment::AsItIs;
+    }
+    let values = whole();
+    let bins = FixedBins::of(&values, cutting.settings.bins_for(rows), cutting.settings.binning);
+    block.set_column(column, bins.codes(&values).into_iter().map(|code| code as u8).enumerate());
+    Treatment::Binned
+}
+
+fn is_id(non_zeros: &[(usize, f64)], whole: impl Fn() -> Vec<f64>) -> bool {
+    let repeats_soon = non_zeros.iter().skip(1).take(64).any(|entry| entry.1 == non_zeros[0].1);
+    if repeats_soon || non_zeros.iter().any(|entry| entry.1.fract() != 0.0) {
+        return false;
+    }
+    let mut values = whole();
+    let runs_one_way = values.is_sorted_by(|a, b| a < b) || values.is_sorted_by(|a, b| a > b);
+    values.sort_unstable_by(f64::total_cmp);
+    runs_one_way || values.is_sorted_by(|a, b| a + 1.0 == *b)
+}
