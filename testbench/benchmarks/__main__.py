@@ -9,7 +9,13 @@ from pathlib import Path
 from . import gpu, hdf5, mi, output, selection, svm
 from .job import Bench, Case
 
-JOBS: dict[str, dict[str, Case]] = {"svm": svm.CASES, "mi": mi.CASES, "hdf5": hdf5.CASES, "select": selection.CASES, "gpu": gpu.CASES}
+JOBS: dict[str, dict[str, Case]] = {
+    "svm": svm.CASES,
+    "mi": mi.CASES,
+    "hdf5": hdf5.CASES,
+    "select": selection.CASES,
+    "gpu": gpu.CASES,
+}
 
 
 def choose(words: list[str]) -> dict[str, Case]:
@@ -32,7 +38,9 @@ def options() -> argparse.Namespace:
     """The command line."""
     target = Path(os.environ.get("CARGO_TARGET_DIR", "target"))
     parser = argparse.ArgumentParser("python -m testbench.benchmarks", description=__doc__)
-    parser.add_argument("names", nargs="*", metavar="JOB [CASE ...]", help=f"jobs: {', '.join(JOBS)} (default: all but gpu)")
+    parser.add_argument(
+        "names", nargs="*", metavar="JOB [CASE ...]", help=f"jobs: {', '.join(JOBS)} (default: all but gpu)"
+    )
     for flag, default, what in [
         ("--millrace", "release/millrace", "the binary to time"),
         ("--data", "benchmark/data", "the folder that keeps packages and input files"),

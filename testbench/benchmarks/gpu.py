@@ -39,7 +39,7 @@ class Problem:
         training = _race(bench, "GPU training", ["svm", "train", "-q", *self.case.flags(), files.train], "model")
         prediction = _race(bench, "GPU prediction", ["svm", "predict", "-q", files.test, model], "out")
         expected, found = (np.loadtxt(bench.scratch / f"out.{name}") for name in DEVICES)
-        note_agreement(prediction, np.mean(abs(found - expected) <= CLOSE), least=1)
+        note_agreement(prediction, float(np.mean(abs(found - expected) <= CLOSE)), least=1)
         x, y, _ = files.load()
         kernel = {"metric": "rbf", "gamma": self.case.gamma}
         note_violation(training, violation(Model.read(model, x.shape[1]), x, y, self.case.cost or 1, kernel))
@@ -76,7 +76,9 @@ class Block:
         matrix = torch.rand(size, size, device=device)
         peer, _ = best_of(bench.runs + 1, lambda: (matrix @ matrix.T)[0, 0].item())
         seconds = float(subprocess.check_output([bench.binary.parent / "examples/block_rate", str(size)]))
-        return [Row("GPU kernel block", seconds, {f"PyTorch on {device}": peer}, {"TFLOP/s": 2e-12 * size**3 / seconds})]
+        return [
+            Row("GPU kernel block", seconds, {f"PyTorch on {device}": peer}, {"TFLOP/s": 2e-12 * size**3 / seconds})
+        ]
 
 
 PROBLEMS = ("letter", "indian_pines", "spamassassin", "casp", "mnist", "gisette_like", "fashion", "adult", "diamonds")

@@ -83,7 +83,9 @@ class Hdf5(unittest.TestCase):
         x, words = np.array([[0, 1], [1, 1], [1, 0], [0, 0]]), np.array(["cat", "dog", "dog", "cat"], "S")
         for kind in ["?", "u1", "i1", ">u2", "i4", "u8", "f2", "f4", "f8"]:
             self.write("a.h5", options={"compression": "gzip"}, **{"set/x": x.astype(kind), "set/y": words})
-            table = self.call("convert a.h5:/set/x --labels a.h5:/set/y out.csv") + (self.folder / "out.csv").read_text()
+            table = (
+                self.call("convert a.h5:/set/x --labels a.h5:/set/y out.csv") + (self.folder / "out.csv").read_text()
+            )
             self.assertEqual(table, "label,x1,x2\ncat,0,1\ndog,1,1\ndog,1,0\ncat,0,0\n", kind)
         self.assertIn('"/set/x" (4 × 2 of float64), "/set/y" (4 of strings', self.call("mi a.h5", 1))
         self.write("b.h5", only=x)
@@ -107,7 +109,9 @@ class Hdf5(unittest.TestCase):
 
     def test_models_go_both_ways(self):
         random = np.random.default_rng(2)
-        rows = "".join(f"{row % 3 + 5} 1:{random.random():.3} 3:{row % 3 + random.random():.3}\n" for row in range(1500))
+        rows = "".join(
+            f"{row % 3 + 5} 1:{random.random():.3} 3:{row % 3 + random.random():.3}\n" for row in range(1500)
+        )
         (self.folder / "rows").write_text(rows)
         self.call("svm train -t 1 -d 2 -g 0.25 -r 1 -c 0.003 rows text")
         self.call("convert text ours.h5")
@@ -125,7 +129,9 @@ class Hdf5(unittest.TestCase):
         by_vector = {"label": np.repeat(datasets["label"], datasets["nr_sv"])[:, None], "sv_coef": coefficients.T}
         for changes in [{}, by_vector]:
             self.write("theirs.h5", attributes, **(datasets | changes))
-            self.assertIn("gamma with -g, coef0 with -r, degree with -d", self.call("svm predict rows theirs.h5 out", 1))
+            self.assertIn(
+                "gamma with -g, coef0 with -r, degree with -d", self.call("svm predict rows theirs.h5 out", 1)
+            )
             self.assertEqual(self.call("convert theirs.h5 - -d 2 -g 0.25 -r 1"), text)
 
     def test_faulty_files_are_refused_with_the_cause(self):

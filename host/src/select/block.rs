@@ -83,6 +83,11 @@ impl Block {
         lines(a).cmp(lines(b))
     }
 
+    /// Reads the block in order, which brings it into the cache faster than picking many rows does.
+    pub fn warm(&self) {
+        std::hint::black_box(self.planes.iter().flatten().fold(0, |all, line| all | line[0]));
+    }
+
     /// Sets `counts[v][column]` to how many of `rows` have the block's `v`th code there. They have
     /// [`Self::levels`] places.
     pub fn count(&self, rows: &[u32], counts: &mut [Counts]) {
@@ -93,10 +98,9 @@ impl Block {
                 *zeros = [rows.len() as u32; WIDTH];
                 for (&code, counts) in self.codes.iter().zip(others) {
                     *counts = [0; WIDTH];
-                    rows.chunks(usize::from(u8::MAX)).for_each(
-                        #[inline(always)]
-                        |rows| self.count_in_bytes(rows, code, counts),
-                    );
+                    for rows in rows.chunks(usize::from(u8::MAX)) {
+                        self.count_in_bytes(rows, code, counts);
+                    }
                     zeros.iter_mut().zip(&*counts).for_each(|(zeros, count)| *zeros -= count);
                 }
             },

@@ -169,10 +169,15 @@ impl Table<'_> {
 
     /// The column that separates the most pairs for its cost. Some column separates any pair.
     fn best(&self, groups: &[Group], cost: &(impl Fn(usize) -> f64 + Sync)) -> usize {
-        let pairs = self.pairs(groups);
+        let (pairs, is_crowded) =
+            (self.pairs(groups), 8 * groups.iter().map(Vec::len).sum::<usize>() > self.levels.rows);
+        let cells: Vec<Vec<&[u32]>> = groups.iter().map(|group| self.by_class(group).collect()).collect();
         let blocks = self.levels.blocks.par_iter().enumerate().map(|(index, block)| (index * WIDTH, block));
         let of_block = |(first, block): (usize, &Block)| {
-            let together = self.still_together(block, groups);
+            if is_crowded {
+                block.warm();
+            }
+            let together = Self::still_together(block, &cells);
             let merit = |(column, together): (usize, u64)| ((pairs - together) as f64 / cost(column), column);
             (first..).zip(together).map(merit).reduce(better)
         };
@@ -183,12 +188,13 @@ impl Table<'_> {
             .map_or(0, |best| best.1)
     }
 
-    /// For each column of a block, the pairs of different classes that agree on it too.
-    fn still_together(&self, block: &Block, groups: &[Group]) -> [u64; WIDTH] {
+    /// For each column of a block, the pairs of different classes that agree on it too. The
+    /// groups come cut by class.
+    fn still_together(block: &Block, groups: &[Vec<&[u32]>]) -> [u64; WIDTH] {
         let (mut together, mut counts) = ([0; WIDTH], vec![[0; WIDTH]; block.levels()]);
         let mut earlier = counts.clone();
         for group in groups {
-            let mut classes = self.by_class(group);
+            let mut classes = group.iter().copied();
             block.count(classes.next().unwrap_or_default(), &mut earlier);
             for rows in classes {
                 block.count(rows, &mut counts);
