@@ -87,7 +87,7 @@ fn a_selection_goes_from_a_table_to_a_model_and_to_a_test_file_in_every_format()
     }
     assert_mentions(
         &bench.millrace("select laid train.csv -v 5 --prune --plot steps.svg"),
-        &["gene", "Cross Validation Accuracy = 9"],
+        &["gene", "Cross Validation Accuracy = 100%"],
     );
 }
 

@@ -32,6 +32,7 @@ pub struct Stream<'a> {
     /// The size of the file at `path`, if it is a regular one and not compressed.
     pub size: Option<u64>,
     /// The dataset that the user named within an HDF5 file.
+    #[cfg_attr(not(feature = "hdf5"), expect(dead_code))]
     pub member: Option<String>,
 }
 
