@@ -6,6 +6,7 @@
 pub mod data;
 pub mod device;
 mod error;
+pub mod graph;
 pub mod information;
 mod memory;
 mod parallel;

@@ -31,6 +31,23 @@ pub fn for_each_task<T: Send>(tasks: Vec<T>, run: impl Fn(T) + Send + Sync) {
     }
 }
 
+/// Has `work` done on the items side by side, and gives `take` the results in order. Only a few for each
+/// thread wait at a time.
+pub fn in_order<T: Send, R: Send>(
+    mut items: impl Iterator<Item = T>,
+    work: impl Fn(T) -> Result<R> + Sync,
+    mut take: impl FnMut(R) -> Result<()>,
+) -> Result<()> {
+    loop {
+        let wave: Vec<T> = items.by_ref().take(TASKS_PER_THREAD * rayon::current_num_threads()).collect();
+        if wave.is_empty() {
+            return Ok(());
+        }
+        let results: Vec<_> = wave.into_par_iter().with_max_len(1).map(&work).collect();
+        results.into_iter().try_for_each(|result| take(result?))?;
+    }
+}
+
 /// Maps `items`, in order, with at most `limit` of them in progress at once. The first error, by
 /// position, ends the work.
 pub fn map_limited<T: Sync, R: Send>(

@@ -286,6 +286,24 @@ pub fn widest<R>(work: impl FnOnce() -> R) -> R {
     compiled_for(arch(), work)
 }
 
+/// It is summed in the same order on every processor.
+#[inline(always)]
+pub fn sum_of_squares<T: Real>(values: &[T]) -> f64 {
+    let ((whole, rest), mut sums, mut total) = (values.as_chunks::<16>(), [0.0; 16], 0.0);
+    for values in whole {
+        for lane in 0..16 {
+            sums[lane] += values[lane].into() * values[lane].into();
+        }
+    }
+    for &value in rest {
+        total += value.into() * value.into();
+    }
+    for lane in 0..4 {
+        total += (sums[lane] + sums[lane + 8]) + (sums[lane + 4] + sums[lane + 12]);
+    }
+    total
+}
+
 /// The positions of a mask's ones, rising. No load waits on the one before, as it would in a loop
 /// that moves its place on by the value just read.
 #[inline(always)]

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import gpu, hdf5, mi, output, selection, svm
+from . import gpu, graph, hdf5, mi, output, selection, svm
 from .job import Bench, Case
 
 JOBS: dict[str, dict[str, Case]] = {
@@ -14,6 +14,7 @@ JOBS: dict[str, dict[str, Case]] = {
     "mi": mi.CASES,
     "hdf5": hdf5.CASES,
     "select": selection.CASES,
+    "graph": graph.CASES,
     "gpu": gpu.CASES,
 }
 

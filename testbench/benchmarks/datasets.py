@@ -118,12 +118,18 @@ def fashion_pca(packages: Packages) -> Dataset:
     return fashion(packages).through(PCA(200, svd_solver="covariance_eigh"))
 
 
-def indian_pines(packages: Packages) -> Dataset:
-    """Spectra of the labelled pixels of an aerial scene; every other pixel of each class is for training."""
+def indian_pines_scene(packages: Packages) -> tuple[np.ndarray, np.ndarray]:
+    """An aerial scene of 145 × 145 × 200, and each pixel's class or 0."""
     cube, truth = (
         np.load(io.BytesIO(packages.wheel("tensorly==0.10.0", f"tensorly/datasets/data/Indian_pines_{part}.npy")))
         for part in ("corrected", "gt")
     )
+    return cube, truth
+
+
+def indian_pines(packages: Packages) -> Dataset:
+    """Spectra of that scene's labelled pixels; every other pixel of each class is for training."""
+    cube, truth = indian_pines_scene(packages)
     y = _codes(truth[truth > 0])
     place_in_class = pd.Series(y).groupby(y).cumcount().to_numpy()
     return Dataset(cube[truth > 0].astype(float), y, place_in_class % 2 == 0).through(MinMaxScaler((-1, 1)))

@@ -1,11 +1,13 @@
 //! The command line: its grammar, and the way from arguments to an exit status.
 
 mod bench;
+mod confusion;
 mod convert;
 mod device;
 mod devices;
 mod emulate;
 mod format;
+mod graph;
 mod info;
 mod input;
 mod mi;
@@ -44,6 +46,9 @@ enum Command {
     /// Choose the columns that matter: LAID and mRMR
     #[command(subcommand)]
     Select(Box<select::Select>),
+    /// Classify or cluster points and pixels on a graph, with few labels or none
+    #[command(subcommand)]
+    Graph(Box<graph::Graph>),
     /// Write a data set or a model in another format
     Convert(convert::Convert),
     /// Show what a data set or a model holds
@@ -101,6 +106,7 @@ fn execute(Cli { command, options }: Cli) -> Result<()> {
         Command::Svm(svm) => svm.run(&mut run)?,
         Command::Mi(mi) => mi.run(&mut run)?,
         Command::Select(select) => select.run(&mut run)?,
+        Command::Graph(graph) => graph.run(&mut run)?,
         Command::Convert(convert) => convert.run(&mut run)?,
         Command::Info(info) => info.run(&mut run)?,
         Command::Devices => devices::list(&mut run)?,

@@ -12,6 +12,7 @@ use millrace::{Error, Result};
 use serde::Serialize;
 
 use super::Options;
+use super::format::Format;
 
 /// Past this many, starting the threads is all that a run would do.
 const MOST_THREADS: u16 = 4096;
@@ -21,11 +22,11 @@ const SMALL_BYTES: u64 = 1 << 16;
 
 #[derive(Default, Serialize)]
 struct Seconds {
-    read: f64,
-    compute: f64,
-    write: f64,
+    read: Clock,
+    compute: Clock,
+    write: Clock,
     /// The part of `compute` that went into opening the device.
-    open: f64,
+    open: Clock,
 }
 
 #[derive(Serialize)]
@@ -95,7 +96,7 @@ impl Run {
     /// Parses input.
     pub fn read<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.start_threads()?;
-        timed(&mut self.seconds.read, work)
+        self.seconds.read.time(work)
     }
 
     /// Works on the chosen device, which is opened at the first call.
@@ -104,25 +105,34 @@ impl Run {
         let device = match self.device.take() {
             Some(device) => device,
             None => {
-                let device = timed(&mut self.seconds.open, || self.options.device.open())?;
-                self.seconds.compute += self.seconds.open;
+                let device = self.seconds.open.time(|| self.options.device.open())?;
+                self.seconds.compute.0 += self.seconds.open.0;
                 device.model().inspect(|model| eprintln!("note: device {} is {model}", device.name()));
                 device
             }
         };
-        timed(&mut self.seconds.compute, || work(&**self.device.insert(device)))
+        self.seconds.compute.time(|| work(&**self.device.insert(device)))
+    }
+
+    /// [`Self::compute`] for work that writes as it goes, and times that with the clock it is given.
+    pub fn compute_and_write<T>(&mut self, work: impl FnOnce(&dyn Device, &mut Clock) -> Result<T>) -> Result<T> {
+        let mut writing = Clock::default();
+        let result = self.compute(|device| work(device, &mut writing));
+        self.seconds.compute.0 -= writing.0;
+        self.seconds.write.0 += writing.0;
+        result
     }
 
     /// Computes on the host, with no device.
     pub fn prepare<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.start_threads()?;
-        timed(&mut self.seconds.compute, work)
+        self.seconds.compute.time(work)
     }
 
     /// Writes output files.
     pub fn write<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.start_threads()?;
-        timed(&mut self.seconds.write, work)
+        self.seconds.write.time(work)
     }
 
     /// Writes to standard output, which `println!` would do with a panic if it were closed.
@@ -131,6 +141,15 @@ impl Run {
             let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
             fill(&mut out).and_then(|()| out.flush()).map_err(Error::io(Path::new("standard output")))
         })
+    }
+
+    /// Prints the lines that follow rows of results. Rows meant for a program have standard output to themselves.
+    pub fn summarise(&mut self, lines: &str) -> Result<()> {
+        if self.options.format == Format::Table {
+            return self.print(|out| writeln!(out, "{lines}"));
+        }
+        eprintln!("{lines}");
+        Ok(())
     }
 
     pub fn finish(self) -> Result<()> {
@@ -148,9 +167,15 @@ impl Run {
     }
 }
 
-fn timed<T>(total: &mut f64, work: impl FnOnce() -> T) -> T {
-    let start = Instant::now();
-    let result = work();
-    *total += start.elapsed().as_secs_f64();
-    result
+/// Seconds spent.
+#[derive(Default, Serialize)]
+pub struct Clock(f64);
+
+impl Clock {
+    pub fn time<T>(&mut self, work: impl FnOnce() -> T) -> T {
+        let start = Instant::now();
+        let result = work();
+        self.0 += start.elapsed().as_secs_f64();
+        result
+    }
 }

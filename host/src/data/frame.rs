@@ -94,6 +94,13 @@ impl Frame {
             && (self.first_feature == 0 || !rows.has_feature_zero())
     }
 
+    /// Whether `rows` lie in memory just as the frame shows them, but for their zeros.
+    #[inline]
+    pub(super) fn shows_as_stored(&self, rows: Rows) -> bool {
+        let is_plain = self.shifted.is_empty() && self.order.is_none() && self.features.is_none();
+        matches!(rows, Rows::Dense64(array) if is_plain && array.ncols() == self.width && array.strides()[1] == 1)
+    }
+
     /// The number of columns.
     pub fn width(&self) -> usize {
         self.width

@@ -15,11 +15,23 @@ pub struct NonZeros {
     values: Vec<f64>,
     merged_columns: Vec<u32>,
     merged_values: Vec<f64>,
+    /// The columns from 0 up.
+    all: Vec<u32>,
 }
 
 impl NonZeros {
     /// The non-zeros of a row as `frame` shows it: rising columns, and their values.
-    pub(super) fn work_out(&mut self, rows: Rows, row: u32, frame: &Frame) -> (&[u32], &[f64]) {
+    pub(super) fn work_out<'a>(&'a mut self, rows: Rows<'a>, row: u32, frame: &Frame) -> (&'a [u32], &'a [f64]) {
+        if let (Rows::Dense64(array), true) = (rows, frame.shows_as_stored(rows))
+            && let Some(values) = array.index_axis_move(ndarray::Axis(0), row as usize).to_slice()
+            && widest(
+                #[inline(always)]
+                || values.iter().fold(true, |all, &value| all & (value != 0.0)),
+            )
+        {
+            self.all.extend(self.all.len() as u32..values.len() as u32);
+            return (&self.all[..values.len()], values);
+        }
         if let Some(length) = self.work_out_short(rows, row, frame) {
             return (&self.columns[..length], &self.values[..length]);
         }

@@ -4,6 +4,7 @@ use rayon::prelude::*;
 
 use super::{Frame, NonZeros, Rows, SparseRows};
 use crate::parallel::items_per_task;
+use crate::vector::{sum_of_squares, widest};
 use crate::{Error, Result};
 
 /// The largest squared norm accepted: sums of a few of them must stay finite.
@@ -58,7 +59,8 @@ impl<'a> Points<'a> {
         let sampled =
             (0..samples).map(|sample| points.non_zeros((sample * rows.len() / samples) as u32, &mut space).0.len());
         let per_row = sampled.sum::<usize>().div_ceil(samples.max(1));
-        let keep = per_row * rows.len() <= ALWAYS_KEPT.max(rows.stored() / 2);
+        let is_as_stored = per_row == frame.width() && frame.shows_as_stored(rows);
+        let keep = !is_as_stored && per_row * rows.len() <= ALWAYS_KEPT.max(rows.stored() / 2);
 
         let mut norms = vec![0.0; rows.len()];
         let run = |(run, norms): (usize, &mut [f64])| {
@@ -66,7 +68,11 @@ impl<'a> Points<'a> {
             kept.reserve(if keep { per_row * norms.len() * 9 / 8 } else { 0 });
             for (row, norm) in (run << run_bits..).zip(norms) {
                 let (columns, values) = points.non_zeros(row as u32, &mut space);
-                (*norm, total, longest) = (sum_of_squares(values), total + values.len(), values.len().max(longest));
+                *norm = widest(
+                    #[inline(always)]
+                    || sum_of_squares(values),
+                );
+                (total, longest) = (total + values.len(), values.len().max(longest));
                 if keep {
                     kept.features.extend_from_slice(columns);
                     kept.values.extend_from_slice(values);
@@ -160,9 +166,4 @@ impl<'a> Points<'a> {
             None => space.work_out(self.rows, row, &self.frame),
         }
     }
-}
-
-fn sum_of_squares(values: &[f64]) -> f64 {
-    let values = ndarray::aview1(values);
-    values.dot(&values)
 }

@@ -243,7 +243,7 @@ impl SparseRows {
         self.starts.push(self.values.len());
     }
 
-    pub(super) fn append(&mut self, other: &Self) {
+    pub(crate) fn append(&mut self, other: &Self) {
         self.starts.extend(other.starts[1..].iter().map(|start| self.values.len() + start));
         self.features.extend_from_slice(&other.features);
         self.values.extend_from_slice(&other.values);

@@ -1,5 +1,6 @@
 //! Pictures, as SVG or PNG by the file's extension.
 
+mod classes;
 mod heat;
 mod lines;
 
@@ -14,6 +15,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::format::readable;
 use super::has_extension;
+pub use classes::ClassMaps;
 pub use heat::{HeatMap, Shading};
 pub use lines::{Line, Lines};
 

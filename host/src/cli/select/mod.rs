@@ -12,7 +12,7 @@ use millrace::Result;
 use millrace::data::input::read_costs;
 use millrace::select::{self, Criterion};
 
-use super::format::{Cell, Format};
+use super::format::Cell;
 use super::plot::{Line, Lines, Picture};
 use super::run::Run;
 use job::{Common, Job};
@@ -107,13 +107,8 @@ impl Laid {
         run.print(|out| {
             format.write(out, ["index", "name", "separated", "left", "coverage"], cover.steps.iter().map(row))
         })?;
-        match accuracy.map(|share| format!("Cross Validation Accuracy = {}%", GPoint(100.0 * share))) {
-            Some(line) if format == Format::Table => run.print(|out| writeln!(out, "{line}"))?,
-            // Rows meant for a program have standard output to themselves.
-            Some(line) => eprintln!("{line}"),
-            None => {}
-        }
-        Ok(())
+        accuracy
+            .map_or(Ok(()), |share| run.summarise(&format!("Cross Validation Accuracy = {}%", GPoint(100.0 * share))))
     }
 }
 

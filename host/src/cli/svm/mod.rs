@@ -1,7 +1,6 @@
 //! `millrace svm`: the commands that take LIBSVM's flags and print its lines.
 
 mod arguments;
-mod confusion;
 mod flags;
 mod grid;
 mod job;

@@ -12,10 +12,10 @@ use millrace::{Error, Result};
 use ndarray::Array2;
 
 use super::LAPLACE_NOTICE;
-use super::confusion::Confusion;
 use super::job::{known_outcomes, label_kind};
 use super::predictions::PredictionWriter;
 use crate::cli::Run;
+use crate::cli::confusion::Confusion;
 use crate::cli::format::Format;
 use crate::cli::input::{InputFlags, KernelFlags};
 

@@ -3,6 +3,7 @@
 //! A file's shape and number type follow from all its rows, so they first wait in a temporary file.
 //! No value changes on the way.
 
+mod grid;
 mod spool;
 mod survey;
 mod text;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use super::input::Schema;
 use super::{Rows, SparseRows, output};
 use crate::{Error, Result};
+pub use grid::{Grid, Push, Value};
 pub(crate) use spool::Part;
 use spool::Spool;
 pub(crate) use survey::Survey;

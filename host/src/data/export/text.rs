@@ -26,6 +26,18 @@ pub fn is_position(name: &str, column: usize) -> bool {
     name.parse().is_ok_and(|number: usize| (column + 1..=column + 2).contains(&number))
 }
 
+fn line(cells: &[String], separator: u8) -> io::Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
+    writer.write_record(cells.iter().map(|cell| csv_text(cell).into_owned()))?;
+    writer.into_inner().map_err(|failure| failure.into_error())
+}
+
+/// Each class's word, as a cell.
+pub fn cells(schema: &Schema, separator: u8) -> io::Result<Vec<Vec<u8>>> {
+    let cell = |word| Ok(line(std::slice::from_ref(word), separator)?.trim_ascii_end().into());
+    schema.classes.iter().flatten().map(cell).collect()
+}
+
 /// The label comes first.
 pub fn write_table(
     out: &mut dyn Write,
@@ -34,11 +46,6 @@ pub fn write_table(
     schema: &Schema,
     parts: impl Iterator<Item = io::Result<Part>>,
 ) -> io::Result<()> {
-    let line = |cells: &[String]| {
-        let mut writer = csv::WriterBuilder::new().delimiter(separator).from_writer(Vec::new());
-        writer.write_record(cells.iter().map(|cell| csv_text(cell).into_owned()))?;
-        writer.into_inner().map_err(|failure| failure.into_error())
-    };
     // Positions are no names, and a header of them would pass for a row.
     let name = |column: usize| match schema.columns.as_ref().and_then(|names| names.get(column)) {
         Some(name) if !is_position(name, column) => name.clone(),
@@ -47,9 +54,8 @@ pub fn write_table(
     };
     let label = schema.label.clone().filter(|name| name.parse::<f64>().is_err()).unwrap_or("label".into());
     let header = survey.has_labels.then_some(label).into_iter().chain((0..survey.columns()).map(name));
-    out.write_all(&line(&header.collect::<Vec<_>>())?)?;
-    let words: Vec<Vec<u8>> =
-        schema.classes.iter().flatten().map(|word| line(std::slice::from_ref(word))).collect::<io::Result<_>>()?;
+    out.write_all(&line(&header.collect::<Vec<_>>(), separator)?)?;
+    let words = cells(schema, separator)?;
 
     for part in parts {
         let Part { rows, labels } = part?;
@@ -58,7 +64,7 @@ pub fn write_table(
             for &row in chosen {
                 if let Some(&label) = labels.get(row) {
                     match schema.class_name(label) {
-                        Some(_) => text.extend_from_slice(words[label as usize - 1].trim_ascii_end()),
+                        Some(_) => text.extend_from_slice(&words[label as usize - 1]),
                         None => push_number(&mut text, label),
                     }
                     text.push(separator);

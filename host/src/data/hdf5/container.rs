@@ -69,7 +69,16 @@ impl Container {
         self.has("sv_coef")
     }
 
+    /// A dataset of at most two axes.
     pub fn matrix(&self, name: &str) -> Result<Matrix> {
+        match self.grid(name)? {
+            matrix if matrix.axes().len() > 2 => Err(matrix.refuse("has more than two axes")),
+            matrix => Ok(matrix),
+        }
+    }
+
+    /// A dataset of any number of axes.
+    pub fn grid(&self, name: &str) -> Result<Matrix> {
         match self.file.dataset(name) {
             Ok(dataset) => Matrix::new(self.clone(), dataset, name),
             Err(error) if self.has(name) && self.file.group(name).is_err() => {
@@ -87,7 +96,7 @@ impl Container {
     /// The file's only dataset.
     pub fn only_matrix(&self) -> Result<Matrix> {
         match &self.datasets()[..] {
-            [only] => self.matrix(&only.name()),
+            [only] => self.grid(&only.name()),
             _ => Err(self.refuse(format!("name a dataset as {}:/NAME; {}", self.path.display(), self.contents()))),
         }
     }

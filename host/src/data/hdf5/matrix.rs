@@ -1,4 +1,5 @@
-//! A numeric dataset of one or two axes, from which any range of rows can be read.
+//! A numeric dataset as rows and columns, from which any range of rows can be read. With more than two
+//! axes, all but the last make up the rows, and a range must hold whole steps along the first.
 
 use std::ops::Range;
 
@@ -11,7 +12,7 @@ use rayon::prelude::*;
 use super::chunks::Packing;
 use super::container::{Container, describe, strings};
 use super::{names, raw};
-use crate::data::input::{Dense, FREE_BYTES, MOST_EXPANSION};
+use crate::data::input::{Dense, FREE_BYTES, MOST_EXPANSION, plane};
 use crate::data::table::{MOST_COLUMNS, Texts, quoted};
 use crate::{Error, Result, memory};
 
@@ -35,17 +36,15 @@ pub struct Matrix {
 
 impl Matrix {
     pub fn new(container: Container, dataset: Dataset, name: &str) -> Result<Self> {
-        let plane = |shape: &[usize]| [0, 1].map(|axis| shape.get(axis).copied().unwrap_or(1));
         let ([rows, columns], chunk) = (plane(&dataset.shape()), dataset.chunk().map(|chunk| plane(&chunk)));
         let stored = dataset.dtype().map_err(container.fault(name))?;
-        let (kind, packing) = (stored.to_descriptor().ok(), Packing::of(&dataset.filters()));
+        let (kind, packing) =
+            (stored.to_descriptor().ok(), Packing::of(&dataset.filters()).filter(|_| dataset.ndim() <= 2));
         let matrix = Self { rows, columns, name: name.into(), container, dataset, kind, chunk, packing };
         let bytes = |[rows, columns]: [usize; 2]| rows as u128 * columns as u128 * stored.size() as u128;
         let most = u128::from(FREE_BYTES) + u128::from(MOST_EXPANSION) * u128::from(matrix.container.file.size());
         if matrix.dataset.ndim() == 0 && !matrix.dataset.is_scalar() {
             Err(matrix.refuse("is empty"))
-        } else if matrix.dataset.ndim() > 2 {
-            Err(matrix.refuse("has more than two axes; reshape it to rows and columns"))
         } else if columns > MOST_COLUMNS {
             Err(matrix.refuse(&format!("is over the limit of {MOST_COLUMNS} columns")))
         } else if bytes([rows, columns]).max(chunk.map_or(0, bytes)) > most {
@@ -102,13 +101,24 @@ impl Matrix {
 
     /// Rows that are best read together, starting from a multiple of it.
     pub fn band(&self) -> usize {
-        BAND_CELLS.div_ceil(self.columns.max(1)).next_multiple_of(self.chunk.map_or(1, |chunk| chunk[0].max(1)))
+        let steps = self.dataset.chunk().and_then(|chunk| chunk.first().copied()).unwrap_or(1);
+        BAND_CELLS.div_ceil(self.columns.max(1)).next_multiple_of(steps.saturating_mul(self.step()).clamp(1, 1 << 40))
+    }
+
+    pub fn axes(&self) -> Vec<usize> {
+        self.dataset.shape()
+    }
+
+    /// The rows in one step along the first axis.
+    fn step(&self) -> usize {
+        self.rows / self.axes().first().map_or(1, |&steps| steps.max(1))
     }
 
     /// `rows`, cut where bands end.
     pub fn bands(&self, rows: Range<usize>) -> Vec<Range<usize>> {
-        let starts = (rows.start - rows.start % self.band()..rows.end).step_by(self.band());
-        starts.map(|start| start.max(rows.start)..rows.end.min(start + self.band())).collect()
+        let band = self.band();
+        let starts = (rows.start - rows.start % band..rows.end).step_by(band);
+        starts.map(|start| start.max(rows.start)..rows.end.min(start + band)).collect()
     }
 
     /// `rows`, in the narrowest type that holds them.
@@ -231,7 +241,12 @@ impl Matrix {
         match self.dataset.ndim() {
             0 => out.fill(self.dataset.read_scalar()?),
             1 => out.column_mut(0).assign(&self.dataset.read_slice_1d(rows)?),
-            _ => out.assign(&self.dataset.read_slice_2d((rows, ..))?),
+            axes => {
+                let steps = super::steps(rows.start / self.step()..rows.end / self.step(), axes);
+                let values = self.dataset.read_slice::<T, _, ndarray::IxDyn>(steps)?;
+                let shape = out.dim();
+                out.assign(&values.into_shape_with_order(shape)?);
+            }
         }
         Ok(())
     }

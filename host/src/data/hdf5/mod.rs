@@ -34,6 +34,11 @@ pub(crate) use write::{write_data, write_vectors};
 /// The version of what millrace adds to the published layouts.
 const VERSION: i64 = 1;
 
+/// The selection of `range` along the first of so many `axes`, and of all along the others.
+fn steps(range: std::ops::Range<usize>, axes: usize) -> hdf5::Hyperslab {
+    std::iter::once(range.into()).chain((1..axes).map(|_| (..).into())).collect::<Vec<hdf5::SliceOrIndex>>().into()
+}
+
 /// The names of the datasets and attributes.
 pub(crate) mod names {
     pub const VERSION: &str = "FormatVersion";

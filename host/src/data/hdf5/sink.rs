@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::chunks::Packing;
 use super::container::cause;
 use super::{VERSION, names, raw};
+use crate::data::export::Push;
 use crate::data::output;
 use crate::{Error, Result};
 
@@ -62,6 +63,31 @@ impl<'a> NewFile<'a> {
         let columns = shape.get(1).copied().unwrap_or(1);
         let chunk = [chunk[0].min(shape[0]).max(1), chunk[1].min(columns).max(1)];
         Sink { file: self, name, shape: shape.into(), columns, chunk, dataset: None, waiting: Vec::new(), done: 0 }
+    }
+
+    /// A dataset of any axes that is not compressed, from what `fill` pushes.
+    pub fn plain<T: H5Type + Pod>(
+        &self,
+        name: &str,
+        shape: &[usize],
+        fill: impl FnOnce(Push<T>) -> Result<()>,
+    ) -> Result<()> {
+        let dataset = self.file.new_dataset::<T>().shape(shape).create(name).map_err(failure(self.path))?;
+        let (step, mut waiting, mut done) = (shape[1..].iter().product::<usize>(), Vec::new(), 0);
+        fill(&mut |values| {
+            waiting.extend_from_slice(values);
+            let steps = waiting.len() / step;
+            if steps > 0 {
+                let whole = ndarray::ArrayViewD::from_shape([&[steps], &shape[1..]].concat(), &waiting)
+                    .expect("they are there");
+                dataset
+                    .write_slice(whole, super::steps(done..done + steps, shape.len()))
+                    .map_err(failure(self.path))?;
+                waiting.drain(..steps * step);
+                done += steps;
+            }
+            Ok(())
+        })
     }
 
     /// A small dataset, all at once.

@@ -9,7 +9,6 @@ use super::batches::RowSource;
 use super::classes::Labeller;
 use super::dataset::{Dense, Features, Places};
 use super::format::Format;
-use super::npy::Npy;
 use super::plan::Plan;
 use super::stream::Stream;
 use super::{Dataset, InputOptions, Schema};
@@ -29,6 +28,16 @@ pub trait Array {
     /// Neither is 0.
     fn shape(&self) -> (usize, usize);
 
+    /// All the axes in the file, of which those before the last make up the rows.
+    fn axes(&self) -> Vec<usize> {
+        <[usize; 2]>::from(self.shape()).into()
+    }
+
+    /// Whether the rows may be read in any order.
+    fn can_seek(&self) -> bool {
+        true
+    }
+
     /// The columns' names and the label's column, if the file has them.
     fn names(&self) -> Option<(&[String], Option<usize>)> {
         None
@@ -39,12 +48,12 @@ pub trait Array {
         Values::Numbers(values)
     }
 
-    /// It is fastest to read a multiple of this many rows at a time.
+    /// Readings start at a multiple of this many rows, and end at one or at the last row.
     fn rows_together(&self) -> usize {
         1
     }
 
-    /// `count` rows from `first` on, which is where the last reading ended.
+    /// `count` rows from `first` on, which is where the last reading ended unless it [can seek](Self::can_seek).
     fn read(&mut self, first: usize, count: usize) -> Result<Dense>;
 
     /// Whether the values are `i8` and not `u8`, if they are bytes.
@@ -68,12 +77,38 @@ pub trait Array {
     }
 }
 
-pub fn open_array<'a>(stream: Stream<'a>) -> Result<Box<dyn Array + Send + 'a>> {
+/// The rows and columns of an array with these axes. Too many rows saturate.
+pub fn plane(axes: &[usize]) -> [usize; 2] {
+    match *axes {
+        [] => [1, 1],
+        [rows] => [rows, 1],
+        [ref leading @ .., columns] => {
+            [leading.iter().fold(1, |rows: usize, &axis| rows.saturating_mul(axis)), columns]
+        }
+    }
+}
+
+/// An array of any number of axes.
+pub fn open_grid<'a>(stream: Stream<'a>) -> Result<Box<dyn Array + Send + 'a>> {
     #[cfg(feature = "hdf5")]
     if stream.format == Format::Hdf5 {
         return super::hdf5::array(stream);
     }
-    Ok(Box::new(Npy::new(stream)?))
+    Ok(Box::new(super::npy::open(stream)?))
+}
+
+/// An array of one axis or two.
+pub fn open_array<'a>(stream: Stream<'a>) -> Result<Box<dyn Array + Send + 'a>> {
+    open_grid(stream).and_then(flat)
+}
+
+pub fn flat<'a>(array: Box<dyn Array + Send + 'a>) -> Result<Box<dyn Array + Send + 'a>> {
+    match array.axes().len() {
+        axes @ 3.. => {
+            Err(Error::input(array.path(), None, format!("the array has {axes} axes; reshape it to rows and columns")))
+        }
+        _ => Ok(array),
+    }
 }
 
 pub struct ArrayRows<'a> {
@@ -167,7 +202,7 @@ pub fn labels_of(
 }
 
 pub fn read_labels(path: &Path, rows: usize, labeller: &mut Labeller, schema: &mut Schema) -> Result<Vec<f64>> {
-    let (values, places) = read_column(path, rows, labeller.role, "label")?;
+    let (values, places) = column_of(Stream::open(path)?, rows, labeller.role, "label")?;
     labeller.labels(values, schema).map_err(|error| places.locate(path, error))
 }
 
@@ -196,7 +231,7 @@ pub fn read_costs(path: &Path, features: usize) -> Result<Vec<f64>> {
 }
 
 fn read_factors(path: &Path, rows: usize, noun: &str, least: f64) -> Result<Vec<f64>> {
-    let (values, places) = read_column(path, rows, Role::Numbers, noun)?;
+    let (values, places) = column_of(Stream::open(path)?, rows, Role::Numbers, noun)?;
     let weights = match values {
         Values::Numbers(weights) => weights,
         Values::Text(texts) => texts.iter().map(|text| text.parse().unwrap_or(f64::NAN)).collect(),
@@ -214,8 +249,8 @@ fn read_factors(path: &Path, rows: usize, noun: &str, least: f64) -> Result<Vec<
 }
 
 /// The `noun` of each of `rows` rows, from an array or from text with one on each line.
-fn read_column(path: &Path, rows: usize, role: Role, noun: &str) -> Result<(Values, Places)> {
-    let mut stream = Stream::open(path)?;
+pub fn column_of(mut stream: Stream, rows: usize, role: Role, noun: &str) -> Result<(Values, Places)> {
+    let path = &stream.path.clone();
     let miscount =
         |found: String| Error::input(path, None, format!("{rows} {noun}s are expected, but it holds {found}"));
     if matches!(stream.format, Format::Npy | Format::Hdf5) {

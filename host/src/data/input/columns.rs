@@ -73,7 +73,7 @@ impl Iterator for LiveTable {
     }
 }
 
-fn table(stream: Stream, options: TableOptions) -> Result<Table> {
+pub(super) fn table(stream: Stream, options: TableOptions) -> Result<Table> {
     let path = stream.path.clone();
     let (columns, note) = match stream.format {
         Format::Table => {

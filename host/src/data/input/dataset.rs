@@ -49,6 +49,13 @@ pub(crate) enum Dense {
 }
 
 impl Dense {
+    pub fn rows(&self) -> Rows<'_> {
+        match self {
+            Self::Narrow(array) => Rows::Dense32(array.view()),
+            Self::Wide(array) => Rows::Dense64(array.view()),
+        }
+    }
+
     /// One column, with NaN for a gap. An infinity is an error about its row.
     pub fn column(&self, index: usize) -> Result<Vec<f64>> {
         let values: Vec<f64> = match self {
@@ -96,8 +103,7 @@ impl Dataset {
     /// The features.
     pub fn rows(&self) -> Rows<'_> {
         match &self.features {
-            Features::Dense(Dense::Narrow(array)) => Rows::Dense32(array.view()),
-            Features::Dense(Dense::Wide(array)) => Rows::Dense64(array.view()),
+            Features::Dense(values) => values.rows(),
             Features::Sparse(rows) => rows.view(),
         }
     }

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use ndarray::{Array2, s};
 
-use super::arrays::{Array, ArrayRows};
+use super::arrays::{Array, ArrayRows, flat};
 use super::batches::RowSource;
 use super::classes::Labeller;
 use super::dataset::{Dense, Features, Places};
@@ -28,7 +28,7 @@ fn open(mut stream: Stream) -> Result<Content> {
     let container = Container::open(stream)?;
     let is_laid = member.is_none() && container.has(LAID_VALUES);
     let matrix = match member {
-        Some(name) => container.matrix(&name)?,
+        Some(name) => container.grid(&name)?,
         None if container.is_model() => return Err(container.refuse("this is a model, and not a data set")),
         None if DataFile::is_in(&container) => return Ok(Content::Layout(Box::new(DataFile::new(container)?))),
         None if is_laid => container.matrix(LAID_VALUES)?,
@@ -57,7 +57,7 @@ pub fn rows<'a>(
 ) -> Result<Box<dyn RowSource + Send + 'a>> {
     let file = match open(stream)? {
         Content::Layout(file) => *file,
-        Content::Plain(array) => return Ok(Box::new(ArrayRows::new(array, options, known)?)),
+        Content::Plain(array) => return Ok(Box::new(ArrayRows::new(flat(array)?, options, known)?)),
     };
     let other_names =
         known.and_then(|known| known.columns.as_ref().zip(file.schema.columns.as_ref())).is_some_and(|(a, b)| a != b);
@@ -196,6 +196,10 @@ impl Array for PlainArray {
 
     fn shape(&self) -> (usize, usize) {
         (self.matrix.rows, self.columns)
+    }
+
+    fn axes(&self) -> Vec<usize> {
+        self.matrix.axes()
     }
 
     fn rows_together(&self) -> usize {

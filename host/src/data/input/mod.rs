@@ -18,11 +18,15 @@ mod cells;
 mod classes;
 mod columns;
 mod dataset;
+mod envi;
 mod format;
 #[cfg(feature = "hdf5")]
 mod hdf5;
+mod map;
 mod npy;
 mod plan;
+mod raw;
+mod scene;
 mod stream;
 mod tables;
 
@@ -35,13 +39,16 @@ pub use bytes::ByteRows;
 pub use cells::read_cells;
 pub use columns::{LiveTable, read_table, read_table_from};
 pub use dataset::{Dataset, Schema};
+pub use envi::envi_files;
+pub use map::read_map;
+pub use scene::Scene;
 
 use super::table::TableOptions;
 use crate::Result;
 pub use stream::split_member;
 #[cfg(feature = "hdf5")]
-pub(crate) use {dataset::Dense, stream::FREE_BYTES, stream::MOST_EXPANSION};
-pub(crate) use {format::Format, format::WRAPPERS, stream::Stream};
+pub(crate) use {arrays::plane, stream::FREE_BYTES, stream::MOST_EXPANSION};
+pub(crate) use {dataset::Dense, format::Format, format::WRAPPERS, stream::Stream};
 
 /// What the labels stand for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

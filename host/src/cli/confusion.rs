@@ -1,4 +1,4 @@
-//! The report of `svm predict --per-class`.
+//! True classes against predicted ones.
 
 use std::collections::HashMap;
 use std::io::{self, Write};
@@ -29,7 +29,7 @@ impl Confusion {
             if self.classes.len() > MOST_CLASSES {
                 return Err(Error::Row {
                     row,
-                    cause: format!("--per-class takes at most {MOST_CLASSES} different labels"),
+                    cause: format!("a report by class takes at most {MOST_CLASSES} different labels"),
                 });
             }
         }
@@ -42,6 +42,18 @@ impl Confusion {
             self.classes.push((label, schema.class_name(label).map_or_else(|| label.to_string(), str::to_owned)));
             self.classes.len() - 1
         })
+    }
+
+    /// The rows that are right, all rows, and Cohen's kappa.
+    pub fn overall(&self) -> (u64, u64, f64) {
+        let (mut margins, mut right, mut all) = (vec![[0.0; 2]; self.classes.len()], 0, 0);
+        for (&(actual, predicted), &count) in &self.counts {
+            margins[actual][0] += count as f64;
+            margins[predicted][1] += count as f64;
+            (right, all) = (right + if actual == predicted { count } else { 0 }, all + count);
+        }
+        let chance = margins.iter().map(|[actual, predicted]| actual * predicted).sum::<f64>() / all as f64;
+        (right, all, if right == all { 1.0 } else { (right as f64 - chance) / (all as f64 - chance) })
     }
 
     /// A row for each class: its figures, and how many of its rows were predicted as each class.

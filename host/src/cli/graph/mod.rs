@@ -1,0 +1,162 @@
+//! `millrace graph`: classes from few labels or none.
+
+mod flags;
+mod truth;
+
+use std::path::Path;
+
+use clap::ValueEnum;
+use gpoint::GPoint;
+use millrace::data::export::{Format, Grid};
+use millrace::data::input::{InputOptions, Scene, Schema, envi_files, read_map};
+use millrace::device::Device;
+use millrace::graph::{self, Labelling, Mbo, Samples, Settings};
+use millrace::{Error, Result};
+
+use super::input::print_notes;
+use super::plot::{ClassMaps, Picture};
+use super::run::Run;
+pub use flags::Graph;
+use flags::{Common, Scheme};
+
+/// What the points are to be labelled from.
+enum Guide<'a> {
+    Labels(&'a Path),
+    Clusters(usize),
+}
+
+impl Graph {
+    pub fn run(self, run: &mut Run) -> Result<()> {
+        match self {
+            Self::Classify { labels, common, scheme } => scheme.run(run, &common, Guide::Labels(&labels)),
+            Self::Cluster { count, common, scheme } => scheme.run(run, &common, Guide::Clusters(count.get())),
+            Self::Embed { count, common } => embed(run, &common, count.get()),
+        }
+    }
+}
+
+impl Common {
+    /// Claims the files, among them the `other` inputs and a plot, and opens the data.
+    fn open(&self, run: &mut Run, others: &[&Path], plot: Option<&Path>) -> Result<Scene<'static>> {
+        let mut inputs = Vec::new();
+        for path in others.iter().chain([&&*self.data]) {
+            inputs.extend(envi_files(path)?.map_or_else(|| vec![path.into()], Vec::from));
+        }
+        let outputs: Vec<&Path> = plot.into_iter().chain([&*self.out]).collect();
+        run.claim(&inputs.iter().map(|path| &**path).collect::<Vec<_>>(), &outputs)?;
+        Grid::check(&self.out)?;
+        let (label, ignore) = (self.label.clone(), self.ignore.clone());
+        let options = InputOptions { label, ignore, table: self.table.options(), ..InputOptions::default() };
+        run.read(|| Scene::open(&self.data, &options)).inspect(|scene| print_notes(scene.notes()))
+    }
+
+    fn settings(&self, run: &Run) -> Settings {
+        let samples = self.samples.map(Samples::Count).or(self.sample_at.clone().map(Samples::At));
+        Settings {
+            weights: self.weights,
+            tau: self.tau,
+            samples,
+            patch: self.patch,
+            seed: run.options.seed,
+            ..Settings::default()
+        }
+    }
+}
+
+/// Makes the graph, and says what was chosen for it.
+fn build<'a>(device: &'a dyn Device, scene: &'a Scene, settings: &Settings) -> Result<graph::Graph<'a>> {
+    let graph = graph::Graph::new(device, scene, settings)?;
+    let weights = graph.weights().to_possible_value().expect("each kind has a name");
+    print_notes(&[format!(
+        "{} weights, tau = {}, {} samples",
+        weights.get_name(),
+        GPoint(graph.tau()),
+        graph.samples().len()
+    )]);
+    Ok(graph)
+}
+
+fn note_gaps(gaps: usize) {
+    if gaps > 0 {
+        print_notes(&[format!(
+            "{gaps} points hold no data (a NaN or an infinity, or for the cosine only zeros), and get 0"
+        )]);
+    }
+}
+
+fn embed(run: &mut Run, common: &Common, count: usize) -> Result<()> {
+    let scene = common.open(run, &[], None)?;
+    let (settings, shape) =
+        (Settings { eigenvectors: count, ..common.settings(run) }, [scene.shape(), &[count]].concat());
+    let grid = Grid { path: &common.out, name: "eigenvectors", shape: &shape, schema: &Schema::default() };
+    let mut values = Vec::new();
+    run.compute_and_write(|device, writing| {
+        let graph = build(device, &scene, &settings)?;
+        grid.write(|push| {
+            let embedding = graph.embed(count, &mut |vectors| writing.time(|| push(vectors)))?;
+            note_gaps(embedding.gaps);
+            values = embedding.values;
+            Ok(())
+        })
+    })?;
+    if common.out == Path::new("-") {
+        return Ok(());
+    }
+    let (format, rows) =
+        (run.options.format, values.iter().enumerate().map(|(index, &value)| [index.into(), value.into()]));
+    run.print(|out| format.write(out, ["index", "eigenvalue"], rows))
+}
+
+impl Scheme {
+    fn run(self, run: &mut Run, common: &Common, guide: Guide) -> Result<()> {
+        let labels = if let Guide::Labels(path) = guide { Some(path) } else { None };
+        let paths = [labels, self.start.as_deref(), self.truth.as_deref()];
+        let scene = common.open(run, &paths.into_iter().flatten().collect::<Vec<_>>(), self.plot.as_deref())?;
+        let (shape, mut schema) = (scene.shape(), Schema::default());
+        if self.plot.is_some() && shape.len() == 1 {
+            return Err(Error::input(&common.data, None, "--plot draws the classes of an image, and this is a table"));
+        }
+        let [known, start, truth] =
+            paths.map(|path| run.read(|| path.map(|path| read_map(path, shape, &mut schema)).transpose()));
+        let (known, start, truth) = (known?, start?, truth?);
+        if let Some((path, truth)) = self.truth.as_ref().zip(truth.as_ref())
+            && truth::judged(truth, known.as_deref()).next().is_none()
+        {
+            return Err(Error::input(path, None, "--truth has no class for any point that is not labelled"));
+        }
+
+        let (settings, mbo) = (common.settings(run), Mbo { dt: self.dt, mu: self.mu, start: start.as_deref() });
+        let Labelling { labels, gaps, steps, dt, mu } = run.compute(|device| {
+            let graph = build(device, &scene, &settings)?;
+            match guide {
+                Guide::Labels(_) => graph.classify(known.as_deref().unwrap_or_default(), &mbo),
+                Guide::Clusters(count) => graph.cluster(count, &mbo),
+            }
+        })?;
+        note_gaps(gaps);
+        print_notes(&[format!("dt = {}, mu = {}, {steps} steps", GPoint(dt), GPoint(mu))]);
+
+        let words = if known.is_some() { &schema } else { &Schema::default() };
+        if words.classes.is_some() && matches!(Format::of(&common.out), Format::Npy | Format::Hdf5) {
+            print_notes(&["this format has no words, so classes are numbered from 1 as they appear".into()]);
+        }
+        run.write(|| Grid { path: &common.out, name: "labels", shape, schema: words }.write(|push| push(&labels)))?;
+        if let (Some(path), &[.., height, width]) = (&self.plot, shape) {
+            let title = if known.is_some() { "Classes" } else { "Clusters" };
+            let maps = [(title, &labels[..])]
+                .into_iter()
+                .chain(truth.as_deref().map(|truth| ("Ground truth", truth)))
+                .collect();
+            run.write(|| ClassMaps { maps, width, height }.save(path))?;
+        }
+        match (&truth, &known) {
+            (None, _) => Ok(()),
+            (Some(truth), Some(known)) => truth::report(run, truth, &labels, Some(known), &schema),
+            (Some(truth), None) => {
+                let (named, shared) = truth::name_clusters(truth, &labels);
+                truth::report(run, truth, &named, None, &schema)?;
+                run.summarise(&format!("NMI = {}", GPoint(shared)))
+            }
+        }
+    }
+}

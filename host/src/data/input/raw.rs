@@ -1,0 +1,257 @@
+//! An array whose values lie bare in a file, as NumPy and ENVI store them.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use half::f16;
+use ndarray::{Array2, Array3, ArrayD, ShapeBuilder};
+use npyz::{Endianness, NpyFile, NpyHeader, TypeChar, TypeStr};
+
+use super::arrays::{Array, plane};
+use super::dataset::Dense;
+use super::stream::Bytes;
+use crate::data::table::{MOST_COLUMNS, Texts};
+use crate::{Error, Result};
+
+/// Bytes converted at a time. Memory follows the bytes that arrive, and not the header's word.
+const STEP: usize = 1 << 18;
+
+/// In which order the values come. The last axis is the columns, and the others make up the rows.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Order {
+    Rows,
+    Columns,
+    /// By the lines of an image, and within each by columns.
+    Lines,
+    /// The first of three or more axes runs fastest.
+    Reversed,
+}
+
+/// What a header says.
+pub struct Shape {
+    pub axes: Vec<u64>,
+    pub kind: TypeStr,
+    pub order: Order,
+    /// The bytes before the values.
+    pub start: u64,
+    /// The value that marks a gap.
+    pub gap: Option<f64>,
+}
+
+pub struct Raw<'a> {
+    path: PathBuf,
+    shape: Shape,
+    rows: usize,
+    columns: usize,
+    /// The bytes of one value.
+    item: usize,
+    /// It has come as far as this row.
+    bytes: Bytes<'a>,
+    done: usize,
+    /// Whether the file at `path` is plain and was seen to be of the right size.
+    is_whole: bool,
+    /// The values and where they start, once they are read out of order.
+    seekable: Option<(File, u64)>,
+    /// NumPy's header, without which there are no strings.
+    pub header: Option<NpyHeader>,
+}
+
+impl<'a> Raw<'a> {
+    /// `bytes` start with the values, and `size` is that of the whole file, if it is known.
+    pub fn new(path: PathBuf, shape: Shape, bytes: Bytes<'a>, size: Option<u64>) -> Result<Self> {
+        let refuse = |cause: String| Error::input(&path, None, cause);
+        let [rows, columns] = plane(&shape.axes.iter().map(|&axis| axis as usize).collect::<Vec<_>>());
+        let (item, extent) = (shape.kind.num_bytes().unwrap_or(0), format!("{rows} rows of {columns} values"));
+        if rows == 0 || columns == 0 {
+            return Err(refuse(format!("the array is empty, with {extent}")));
+        }
+        if rows > u32::MAX as usize || columns > MOST_COLUMNS {
+            return Err(refuse(format!("{extent} are over the limit of {} rows of {MOST_COLUMNS}", u32::MAX)));
+        }
+        let expected = u128::from(shape.start) + (rows * columns) as u128 * item as u128;
+        if let Some(size) = size.filter(|&size| u128::from(size) != expected) {
+            let fault = if u128::from(size) < expected { "is cut off" } else { "goes on after the array" };
+            return Err(refuse(format!("the file {fault}: it has {size} bytes, and {extent} take {expected}")));
+        }
+        Ok(Self {
+            path,
+            shape,
+            rows,
+            columns,
+            item,
+            bytes,
+            done: 0,
+            is_whole: size.is_some(),
+            seekable: None,
+            header: None,
+        })
+    }
+}
+
+impl Array for Raw<'_> {
+    fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn shape(&self) -> (usize, usize) {
+        (self.rows, self.columns)
+    }
+
+    fn axes(&self) -> Vec<usize> {
+        self.shape.axes.iter().map(|&axis| axis as usize).collect()
+    }
+
+    fn rows_together(&self) -> usize {
+        match self.shape.order {
+            Order::Rows | Order::Columns => 1,
+            Order::Lines => self.shape.axes[1] as usize,
+            Order::Reversed => self.rows,
+        }
+    }
+
+    fn can_seek(&self) -> bool {
+        self.is_whole
+    }
+
+    /// They are `f32` if that holds the type exactly.
+    fn read(&mut self, first: usize, count: usize) -> Result<Dense> {
+        use Dense::{Narrow, Wide};
+        use TypeChar::{Bool, Float, Int, Uint};
+        let rows = [first, count];
+        let mut values = match (self.shape.kind.type_char(), self.item) {
+            (Bool, 1) => Narrow(self.array(rows, |[byte]| f32::from(u8::from(byte != 0)))?),
+            (Int, 1) => Narrow(self.array(rows, |bytes| i8::from_le_bytes(bytes).into())?),
+            (Int, 2) => Narrow(self.array(rows, |bytes| i16::from_le_bytes(bytes).into())?),
+            (Int, 4) => Wide(self.array(rows, |bytes| i32::from_le_bytes(bytes).into())?),
+            (Int, 8) => Wide(self.array(rows, |bytes| i64::from_le_bytes(bytes) as f64)?),
+            (Uint, 1) => Narrow(self.array(rows, |bytes| u8::from_le_bytes(bytes).into())?),
+            (Uint, 2) => Narrow(self.array(rows, |bytes| u16::from_le_bytes(bytes).into())?),
+            (Uint, 4) => Wide(self.array(rows, |bytes| u32::from_le_bytes(bytes).into())?),
+            (Uint, 8) => Wide(self.array(rows, |bytes| u64::from_le_bytes(bytes) as f64)?),
+            (Float, 2) => Narrow(self.array(rows, |bytes| f16::from_le_bytes(bytes).into())?),
+            (Float, 4) => Narrow(self.array(rows, f32::from_le_bytes)?),
+            (Float, 8) => Wide(self.array(rows, f64::from_le_bytes)?),
+            _ => {
+                let cause = format!("the type '{}' is not supported; save the array as float64", self.shape.kind);
+                return Err(Error::input(&self.path, None, cause));
+            }
+        };
+        match (&mut values, self.shape.gap) {
+            (Narrow(values), Some(gap)) => values.mapv_inplace(|own| if own == gap as f32 { f32::NAN } else { own }),
+            (Wide(values), Some(gap)) => values.mapv_inplace(|own| if own == gap { f64::NAN } else { own }),
+            _ => {}
+        }
+        Ok(values)
+    }
+
+    fn has_signed_bytes(&self) -> Option<bool> {
+        let kind = self.shape.kind.type_char();
+        (matches!(kind, TypeChar::Bool | TypeChar::Int | TypeChar::Uint) && self.item == 1)
+            .then_some(kind == TypeChar::Int)
+    }
+
+    fn bytes(&mut self, first: usize, count: usize) -> Result<Array2<u8>> {
+        let bytes = self.array([first, count], |[byte]| byte)?;
+        Ok(if bytes.is_standard_layout() { bytes } else { bytes.as_standard_layout().into_owned() })
+    }
+
+    fn strings(&mut self) -> Result<Option<Texts>> {
+        let is_text = matches!(self.shape.kind.type_char(), TypeChar::UnicodeStr | TypeChar::ByteStr);
+        let Some(header) = self.header.clone().filter(|_| is_text) else { return Ok(None) };
+        let mut texts = Texts::default();
+        let strings = NpyFile::with_header(header, io::BufReader::new(&mut self.bytes)).data::<String>();
+        let read = strings
+            .map_err(io::Error::other)
+            .and_then(|mut strings| strings.try_for_each(|text| text.map(|text| texts.push(&text))));
+        read.and_then(|()| self.check_end()).map(|()| Some(texts)).map_err(|error| self.fault(error))
+    }
+}
+
+impl Raw<'_> {
+    fn array<T: Clone, const N: usize>(
+        &mut self,
+        [first, rows]: [usize; 2],
+        convert: impl Fn([u8; N]) -> T,
+    ) -> Result<Array2<T>> {
+        let (columns, all) = (self.columns, self.rows);
+        let by_columns = self.shape.order == Order::Columns && columns > 1;
+        let is_big_endian = self.shape.kind.endianness() == Endianness::Big;
+        let (mut values, mut buffer) = (Vec::new(), Vec::new());
+        if self.is_whole {
+            values.try_reserve_exact(rows * columns).map_err(|error| self.fault(error.into()))?;
+        }
+        let mut take = |from: &mut dyn Read, count: usize| {
+            for start in (0..count).step_by(STEP / N) {
+                buffer.resize((count - start).min(STEP / N) * N, 0);
+                from.read_exact(&mut buffer)?;
+                let items = buffer.as_chunks_mut::<N>().0;
+                if is_big_endian {
+                    items.iter_mut().for_each(|item| item.reverse());
+                }
+                values.try_reserve(items.len())?;
+                values.extend(items.iter().map(|&item| convert(item)));
+            }
+            Ok(())
+        };
+        let read = if first != self.done || self.seekable.is_some() || by_columns && rows < all {
+            let (runs, origin, length) =
+                if by_columns { (columns, first, rows) } else { (1, first * columns, rows * columns) };
+            self.seekable().and_then(|(file, start)| {
+                (0..runs).try_for_each(|run| {
+                    file.seek(SeekFrom::Start(*start + ((origin + run * all) * N) as u64))?;
+                    take(file, length)
+                })
+            })
+        } else {
+            self.done += rows;
+            take(&mut self.bytes, rows * columns)
+                .and_then(|()| if self.done == all { self.check_end() } else { Ok(()) })
+        };
+        read.map_err(|error| self.fault(error))?;
+        let arranged = match self.shape.order {
+            Order::Rows | Order::Columns => Array2::from_shape_vec((rows, columns).set_f(by_columns), values),
+            Order::Lines => {
+                Array3::from_shape_vec((rows / self.rows_together(), columns, self.rows_together()), values)
+                    .and_then(|lines| lines.permuted_axes([0, 2, 1]).into_shape_clone((rows, columns)))
+            }
+            Order::Reversed => {
+                ArrayD::from_shape_vec(self.axes().f(), values).and_then(|all| all.into_shape_clone((rows, columns)))
+            }
+        };
+        Ok(arranged.expect("all values were read"))
+    }
+
+    /// The file itself or, for a pipe or a compressed file, a temporary copy of its values.
+    fn seekable(&mut self) -> io::Result<&mut (File, u64)> {
+        let seekable = match self.seekable.take() {
+            Some(seekable) => seekable,
+            None if self.is_whole => (File::open(&self.path)?, self.shape.start),
+            None => {
+                let (mut copy, size) = (tempfile::tempfile()?, (self.rows * self.columns * self.item) as u64);
+                if io::copy(&mut self.bytes.by_ref().take(size), &mut copy)? < size {
+                    return Err(io::ErrorKind::UnexpectedEof.into());
+                }
+                self.check_end()?;
+                (copy, 0)
+            }
+        };
+        Ok(self.seekable.insert(seekable))
+    }
+
+    /// Reading to the end also has a compressed stream's checksum checked.
+    fn check_end(&mut self) -> io::Result<()> {
+        match self.bytes.read(&mut [0])? {
+            0 => Ok(()),
+            _ => Err(io::Error::other("the file goes on after the array")),
+        }
+    }
+
+    fn fault(&self, error: io::Error) -> Error {
+        let cause = format!("the file is cut off within its {} rows of {} values", self.rows, self.columns);
+        match error.kind() {
+            io::ErrorKind::UnexpectedEof => Error::input(&self.path, None, cause),
+            _ => Error::io(&self.path)(error),
+        }
+    }
+}
