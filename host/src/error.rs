@@ -47,6 +47,9 @@ pub enum Error {
     /// A setting, or data given in memory, cannot be used.
     #[error("{0}")]
     Invalid(String),
+    /// Another rank has failed, and has the cause.
+    #[error("another rank has failed")]
+    OtherRank,
     /// A device is missing or has failed.
     #[error("device {device}: {cause}")]
     Device {
@@ -64,6 +67,14 @@ impl Error {
     /// For `map_err` on an operation on the file at `path`.
     pub fn io(path: &Path) -> impl Fn(std::io::Error) -> Self {
         move |source| Self::Io { path: path.into(), source }
+    }
+
+    /// The same about a row that comes after `rows` others, if it is about a row.
+    pub fn after(self, rows: usize) -> Self {
+        match self {
+            Self::Row { row, cause } => Self::Row { row: rows + row, cause },
+            other => other,
+        }
     }
 
     /// A fault in the content of the file at `path`, on `line` if it has one.

@@ -12,6 +12,9 @@ mod memory;
 mod parallel;
 pub mod select;
 pub mod svm;
+mod team;
 mod vector;
 
 pub use error::{Error, Result};
+pub use memory::free as free_memory;
+pub use team::{Team, Traffic};

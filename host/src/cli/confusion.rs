@@ -11,7 +11,7 @@ use crate::cli::format::{Cell, Format};
 /// The matrix has the square of this many cells.
 const MOST_CLASSES: usize = 2048;
 
-#[derive(Default)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 pub struct Confusion {
     /// Each label met, with its name.
     classes: Vec<(f64, String)>,
@@ -36,10 +36,23 @@ impl Confusion {
         Ok(())
     }
 
+    /// Takes in the rows of `other`.
+    pub fn join(&mut self, other: Self) {
+        let places: Vec<usize> =
+            other.classes.into_iter().map(|(label, name)| self.place_named(label, || name)).collect();
+        for ((actual, predicted), count) in other.counts {
+            *self.counts.entry((places[actual], places[predicted])).or_default() += count;
+        }
+    }
+
     fn place(&mut self, label: f64, schema: &Schema) -> usize {
         let label = label + 0.0;
+        self.place_named(label, || schema.class_name(label).map_or_else(|| label.to_string(), str::to_owned))
+    }
+
+    fn place_named(&mut self, label: f64, name: impl FnOnce() -> String) -> usize {
         *self.places.entry(label.to_bits()).or_insert_with(|| {
-            self.classes.push((label, schema.class_name(label).map_or_else(|| label.to_string(), str::to_owned)));
+            self.classes.push((label, name()));
             self.classes.len() - 1
         })
     }

@@ -67,6 +67,6 @@ impl Convert {
             run.write(|| exporter.push(batch.rows(), batch.labels()))?;
             schema.clone_from(batch.schema());
         }
-        run.write(|| exporter.finish(&schema)).map(|notes| print_notes(&notes))
+        run.spool(|| exporter.finish(&schema)).map(|notes| print_notes(&notes))
     }
 }

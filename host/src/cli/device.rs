@@ -8,7 +8,7 @@ use std::time::Duration;
 use clap::{Args, ValueEnum};
 use millrace::data::output;
 use millrace::device::{Choice, Device, Simulation};
-use millrace::{Error, Result};
+use millrace::{Error, Result, Team};
 use millrace_sim::Shell;
 use tempfile::NamedTempFile;
 
@@ -59,8 +59,10 @@ fn defaults() -> Simulation {
 }
 
 impl DeviceOptions {
-    /// Refuses, before any work is done, a waveform that could not be kept.
-    pub fn check(&self) -> Result<()> {
+    /// Keeps to this rank's device and, before any work is done, refuses a waveform that could not be kept.
+    pub fn settle(&mut self, team: &Team) -> Result<()> {
+        self.choice = self.choice.as_ref().map(|choice| choice.for_rank(team)).transpose()?;
+        self.trace.take_if(|_| !team.is_first());
         let Some(path) = &self.trace else { return Ok(()) };
         if self.choice != Some(Choice::Sim) {
             return Err(Error::Invalid("--trace needs --device sim: no other device has a waveform".into()));

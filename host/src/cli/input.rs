@@ -4,10 +4,10 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use clap::builder::BoolishValueParser;
-use millrace::Result;
 use millrace::data::input::{self, Batches, ByteRows, Dataset, InputOptions, Labels, Schema};
 use millrace::data::table::{Mark, TableOptions};
 use millrace::svm::KernelTerms;
+use millrace::{Result, Team};
 
 /// For commands that read columns.
 #[derive(Args)]
@@ -52,15 +52,21 @@ impl InputFlags {
         input::read(path, &self.options(labels, required)).inspect(|data| print_notes(data.notes()))
     }
 
-    /// Opens a data set, which may lack labels, to be read like the one that `schema` came from.
+    /// The same for this rank's rows, with the labels of all.
+    pub fn read_shared(&self, path: &Path, labels: Labels, required: bool, team: &Team) -> Result<Dataset> {
+        input::read_shared(path, &self.options(labels, required), team).inspect(|data| print_notes(data.notes()))
+    }
+
+    /// Opens this rank's rows of a data set, which may lack labels, to be read like the one that `schema` came from.
     pub fn batches(
         &self,
         path: &Path,
         labels: Labels,
         schema: &Schema,
         least_bytes: usize,
+        team: &Team,
     ) -> Result<impl Iterator<Item = Result<Dataset>> + use<>> {
-        let batches = Batches::open(path, &self.options(labels, false), schema)?.at_least(least_bytes);
+        let batches = Batches::shared(path, &self.options(labels, false), Some(schema), team)?.at_least(least_bytes);
         Ok(with_notes(batches))
     }
 
@@ -118,5 +124,5 @@ impl KernelFlags {
 }
 
 pub fn print_notes(notes: &[String]) {
-    notes.iter().for_each(|note| eprintln!("note: {note}"));
+    notes.iter().for_each(|note| tell!("note: {note}"));
 }

@@ -1,5 +1,14 @@
 //! The command line: its grammar, and the way from arguments to an exit status.
 
+/// Writes a line to standard error, on the first rank only.
+macro_rules! tell {
+    ($($line:tt)*) => {
+        if millrace::Team::announced()[0] == 0 {
+            eprintln!($($line)*)
+        }
+    };
+}
+
 mod bench;
 mod confusion;
 mod convert;
@@ -12,6 +21,7 @@ mod info;
 mod input;
 mod mi;
 mod plot;
+mod relay;
 mod run;
 mod select;
 mod svm;
@@ -22,7 +32,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::{Args, Parser, Subcommand};
-use millrace::{Error, Result};
+use millrace::{Error, Result, Team};
 
 use run::Run;
 
@@ -82,15 +92,24 @@ struct Options {
 }
 
 pub fn main() -> ExitCode {
-    let cli = match Cli::try_parse_from(svm::rewrite(std::env::args_os())) {
-        Ok(cli) => cli,
-        Err(message) => {
+    // A launcher stops all ranks when one fails, so only the one with a message to give does.
+    let is_first = Team::announced()[0] == 0;
+    let result = match (Cli::try_parse_from(svm::rewrite(std::env::args_os())), Team::launched()) {
+        (Ok(cli), Ok(team)) => team.close(execute(cli, team.clone())),
+        (Ok(_), Err(error)) => {
+            if is_first {
+                Err(error)
+            } else {
+                Ok(())
+            }
+        }
+        (Err(message), team) => {
             // LIBSVM's tools exit with 1 on any error, and scripts test for that.
-            let failed = message.print().is_err() || message.use_stderr();
-            return ExitCode::from(u8::from(failed));
+            let failed = is_first && (message.print().is_err() || message.use_stderr());
+            return ExitCode::from(u8::from(team.is_ok_and(|team| team.close(Ok(())).is_err()) || failed));
         }
     };
-    match execute(cli) {
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => ExitCode::FAILURE,
         Err(error) => {
@@ -100,8 +119,27 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn execute(Cli { command, options }: Cli) -> Result<()> {
-    let mut run = Run::start(options)?;
+impl Command {
+    /// Whether ranks can share its work. Otherwise the first does it alone.
+    fn is_shared(&self) -> bool {
+        match self {
+            Self::Svm(svm) => !matches!(**svm, svm::Svm::Scale(_)),
+            Self::Mi(mi) => mi.window.is_none(),
+            Self::Select(select) => !matches!(**select, select::Select::Apply(_)),
+            Self::Graph(_) => true,
+            _ => false,
+        }
+    }
+}
+
+fn execute(Cli { command, options }: Cli, mut team: Team) -> Result<()> {
+    if !command.is_shared() && !team.is_alone() {
+        tell!("note: this command runs on the first rank alone");
+        if !std::mem::take(&mut team).is_first() {
+            return Ok(());
+        }
+    }
+    let mut run = Run::start(options, team)?;
     match command {
         Command::Svm(svm) => svm.run(&mut run)?,
         Command::Mi(mi) => mi.run(&mut run)?,

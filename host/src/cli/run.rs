@@ -5,11 +5,12 @@ use std::num::NonZeroU16;
 use std::path::Path;
 use std::time::Instant;
 
-use millrace::data::input::split_member;
+use millrace::data::input::{check_shared, split_member};
 use millrace::data::output;
 use millrace::device::{Counters, Device};
-use millrace::{Error, Result};
+use millrace::{Error, Result, Team, Traffic};
 use serde::Serialize;
+use sysinfo::{CpuRefreshKind, RefreshKind};
 
 use super::Options;
 use super::format::Format;
@@ -35,27 +36,43 @@ struct Report<'a> {
     seconds: &'a Seconds,
     #[serde(flatten)]
     counters: Option<Counters>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ranks: Option<usize>,
+    #[serde(flatten)]
+    traffic: Option<Traffic>,
 }
 
 /// A command does its work inside [`Self::read`], [`Self::compute`] and [`Self::write`], so that
 /// the report accounts for all of its time.
 pub struct Run {
     pub options: Options,
+    pub team: Team,
     pool: Option<rayon::ThreadPool>,
     device: Option<Box<dyn Device>>,
     seconds: Seconds,
 }
 
 impl Run {
-    pub fn start(options: Options) -> Result<Self> {
-        options.device.check()?;
+    pub fn start(mut options: Options, team: Team) -> Result<Self> {
+        options.device.settle(&team)?;
+        options.report.take_if(|_| !team.is_first());
         if let Some(path) = &options.report {
             output::check(path)?;
         }
         if let Some(threads) = options.threads.filter(|threads| threads.get() > MOST_THREADS) {
             return Err(Error::Invalid(format!("--threads {threads}: the limit is {MOST_THREADS}")));
         }
-        Ok(Self { options, pool: None, device: None, seconds: Seconds::default() })
+        if let (None, ranks @ 2..) = (options.threads, team.on_machine()[1]) {
+            // A launcher may have bound this rank to its own cores, or left it all the machine's.
+            let (own, all) = (
+                std::thread::available_parallelism().map_or(1, usize::from),
+                sysinfo::System::new_with_specifics(RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()))
+                    .cpus()
+                    .len(),
+            );
+            options.threads = NonZeroU16::new(own.min(all / ranks).clamp(1, MOST_THREADS.into()) as u16);
+        }
+        Ok(Self { options, team, pool: None, device: None, seconds: Seconds::default() })
     }
 
     /// Before any work: keeps to one thread, unless told otherwise, if all `inputs` are so small
@@ -82,6 +99,10 @@ impl Run {
     /// Names the command's files before any work: each output, the report among them, must be
     /// writable and must replace neither an input nor another output.
     pub fn claim(&self, inputs: &[&Path], outputs: &[&Path]) -> Result<()> {
+        inputs.iter().try_for_each(|input| check_shared(input, &self.team))?;
+        if !self.team.is_first() {
+            return Ok(());
+        }
         let mut taken: Vec<_> = inputs.iter().filter_map(|input| split_member(input).0.canonicalize().ok()).collect();
         for &path in outputs.iter().chain(&self.options.report.as_deref()) {
             let Some(target) = output::check(path)? else { continue };
@@ -107,7 +128,7 @@ impl Run {
             None => {
                 let device = self.seconds.open.time(|| self.options.device.open())?;
                 self.seconds.compute.0 += self.seconds.open.0;
-                device.model().inspect(|model| eprintln!("note: device {} is {model}", device.name()));
+                device.model().inspect(|model| tell!("note: device {} is {model}", device.name()));
                 device
             }
         };
@@ -129,8 +150,14 @@ impl Run {
         self.seconds.compute.time(work)
     }
 
-    /// Writes output files.
-    pub fn write<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    /// Writes output files, on the first rank and once no rank can fail any more.
+    pub fn write(&mut self, work: impl FnOnce() -> Result<()>) -> Result<()> {
+        self.team.each(0)?;
+        if self.team.is_first() { self.spool(work) } else { Ok(()) }
+    }
+
+    /// Works toward the output, on every rank.
+    pub fn spool<T>(&mut self, work: impl FnOnce() -> Result<T>) -> Result<T> {
         self.start_threads()?;
         self.seconds.write.time(work)
     }
@@ -148,7 +175,7 @@ impl Run {
         if self.options.format == Format::Table {
             return self.print(|out| writeln!(out, "{lines}"));
         }
-        eprintln!("{lines}");
+        tell!("{lines}");
         Ok(())
     }
 
@@ -159,6 +186,8 @@ impl Run {
             device: self.device.as_ref().map(|device| device.name()),
             seconds: &self.seconds,
             counters: self.device.as_ref().map_or(Ok(None), |device| device.counters())?,
+            ranks: self.team.traffic().map(|_| self.team.size()),
+            traffic: self.team.traffic(),
         };
         output::write(path, |out| {
             serde_json::to_writer_pretty(&mut *out, &report)?;

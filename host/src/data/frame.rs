@@ -1,9 +1,10 @@
 //! How features become the columns that devices see: their numbering and their origin.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::{Bands, Rows, SparseRows};
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// Rows sampled to place the origin. Any typical value serves, so a few are enough.
 const SAMPLE: usize = 63;
@@ -55,36 +56,97 @@ pub(super) struct Order {
     pub ranks: Vec<u32>,
 }
 
+/// The size of some sets of rows.
+#[derive(Clone, Copy, Default, serde::Serialize, serde::Deserialize)]
+struct Extent {
+    /// Those of the longest set.
+    rows: usize,
+    stored: usize,
+    last_feature: usize,
+    has_zero: bool,
+}
+
+impl Extent {
+    fn new(rows: &Rows) -> Self {
+        Self {
+            rows: rows.len(),
+            stored: rows.stored(),
+            last_feature: rows.last_feature(),
+            has_zero: rows.has_feature_zero(),
+        }
+    }
+
+    fn of(sets: impl Iterator<Item = Self>) -> Result<Self> {
+        let all = sets.fold(Self::default(), |a, b| Self {
+            rows: a.rows.max(b.rows),
+            stored: a.stored + b.stored,
+            last_feature: a.last_feature.max(b.last_feature),
+            has_zero: a.has_zero || b.has_zero,
+        });
+        match all.rows.max(all.last_feature) <= u32::MAX as usize {
+            true => Ok(all),
+            false => Err(Error::Invalid(format!("a data set may have at most {} rows and features", u32::MAX))),
+        }
+    }
+}
+
 impl Frame {
     /// A frame that holds every feature of `sets`, with the origin taken from the first of them.
     pub fn new(sets: &[Rows], origin: Origin) -> Result<Self> {
-        let last_feature = sets.iter().map(Rows::last_feature).max().unwrap_or(0);
-        if sets.iter().any(|rows| rows.len() > u32::MAX as usize) || last_feature > u32::MAX as usize {
-            return Err(Error::Invalid(format!("a data set may have at most {} rows and features", u32::MAX)));
-        }
-        let stored: usize = sets.iter().map(Rows::stored).sum();
-        let features = (last_feature > ALWAYS_DIRECT.max(stored)).then(|| features_in_use(sets));
-        let first_feature = u32::from(!sets.iter().any(Rows::has_feature_zero));
-        let width = features.as_ref().map_or(last_feature + 1 - first_feature as usize, Vec::len);
-        let (shifted, shifts, bands) = Default::default();
-        let mut frame = Self { features, first_feature, width, shifted, shifts, bands, order: None };
-        let none = SparseRows::default();
+        let (none, extent) = (SparseRows::default(), Extent::of(sets.iter().map(Extent::new))?);
+        let frame = Self::numbering(extent, || Ok(features_in_use(sets)))?;
         let rows = sets.first().copied().unwrap_or(none.view());
-        let sparse = rows.stored() < rows.len().saturating_mul(width) / 8;
-        let sampled = rows.len().min(if sparse { SPARSE_SAMPLE } else { SAMPLE });
+        let sampled = frame.sample_size(Extent::new(&rows));
+        Ok(frame.fitted(rows, sampled, rows.len(), origin))
+    }
+
+    /// The frame that [`Self::new`] gives `all` rows, of which this rank has the run `own`.
+    pub(super) fn shared(team: &Team, rows: Rows, own: &Range<usize>, all: usize, origin: Origin) -> Result<Self> {
+        if team.is_alone() {
+            return Self::new(&[rows], origin);
+        }
+        let extent = Extent { rows: all, ..Extent::of(team.gather_any(Extent::new(&rows))?.into_iter())? };
+        let frame = Self::numbering(extent, || team.gather(features_in_use(&[rows])))?;
+        let (sampled, mut sample) = (frame.sample_size(extent), SparseRows::default());
+        sample.extend(
+            rows,
+            (0..sampled).map(|at| at * all / sampled).filter(|row| own.contains(row)).map(|row| row - own.start),
+        );
+        Ok(frame.fitted(sample.gathered(team)?.view(), sampled, all, origin))
+    }
+
+    fn numbering(extent: Extent, in_use: impl FnOnce() -> Result<Vec<u32>>) -> Result<Self> {
+        let mut features = (extent.last_feature > ALWAYS_DIRECT.max(extent.stored)).then(in_use).transpose()?;
+        if let Some(features) = &mut features {
+            features.sort_unstable();
+            features.dedup();
+        }
+        let first_feature = u32::from(!extent.has_zero);
+        let width = features.as_ref().map_or(extent.last_feature + 1 - first_feature as usize, Vec::len);
+        let (shifted, shifts, bands) = Default::default();
+        Ok(Self { features, first_feature, width, shifted, shifts, bands, order: None })
+    }
+
+    fn sample_size(&self, Extent { rows, stored, .. }: Extent) -> usize {
+        rows.min(if stored < rows.saturating_mul(self.width) / 8 { SPARSE_SAMPLE } else { SAMPLE })
+    }
+
+    /// With the origin and the bands that `sampled` of `rows` show. They stand for `all` rows.
+    fn fitted(self, rows: Rows, sampled: usize, all: usize, origin: Origin) -> Self {
+        let (width, mut frame) = (self.width, self);
         let mut counts = vec![0; width];
         frame.for_each_sample(rows, sampled, |column, _| counts[column] += 1);
         if origin == Origin::Centre {
             frame.centre_on(rows, sampled, &mut counts);
         }
-        let (bands, columns) = Bands::new(&counts, sampled, rows.len());
+        let (bands, columns) = Bands::new(&counts, sampled, all);
         frame.bands = bands;
         if !columns.is_sorted() {
             let mut ranks = counts;
             (0..).zip(&columns).for_each(|(rank, &column)| ranks[column as usize] = rank);
             frame.order = Some(Arc::new(Order { columns, ranks }));
         }
-        Ok(frame)
+        frame
     }
 
     /// Whether it is plain that every feature of `rows` has a column.

@@ -10,6 +10,7 @@ pub mod export;
 mod frame;
 #[cfg(feature = "hdf5")]
 pub mod hdf5;
+mod holding;
 pub mod input;
 pub mod libsvm;
 mod non_zeros;
@@ -21,6 +22,7 @@ pub mod table;
 
 pub use bands::Bands;
 pub use frame::{Frame, Origin};
+pub(crate) use holding::{Guests, Holding};
 pub use non_zeros::NonZeros;
 pub(crate) use non_zeros::for_each_difference;
 pub use points::{Points, Selection};

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::{Frame, NonZeros, Rows, SparseRows};
 use crate::parallel::items_per_task;
 use crate::vector::{sum_of_squares, widest};
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// The largest squared norm accepted: sums of a few of them must stay finite.
 const LARGEST_NORM: f64 = 1e300;
@@ -25,8 +25,11 @@ pub struct Points<'a> {
     /// Runs of `1 << run_bits` rows, with columns for features; none if the rows are not kept.
     kept: Vec<SparseRows>,
     run_bits: u32,
+    /// What stands for `rows` in points that came from other ranks.
+    originals: Option<SparseRows>,
     norms: Vec<f64>,
-    non_zeros: usize,
+    mean_row: f64,
+    reading_cost: f64,
     longest_row: usize,
     largest_norm: f64,
 }
@@ -51,7 +54,9 @@ impl<'a> Points<'a> {
             kept: Vec::new(),
             run_bits,
             norms: Vec::new(),
-            non_zeros: 0,
+            originals: None,
+            mean_row: 0.0,
+            reading_cost: 0.0,
             longest_row: 0,
             largest_norm: 0.0,
         };
@@ -74,9 +79,7 @@ impl<'a> Points<'a> {
                 );
                 (total, longest) = (total + values.len(), values.len().max(longest));
                 if keep {
-                    kept.features.extend_from_slice(columns);
-                    kept.values.extend_from_slice(values);
-                    kept.end_row();
+                    kept.push_slices((columns, values));
                 }
             }
             (kept, total, longest)
@@ -85,12 +88,50 @@ impl<'a> Points<'a> {
         if let Some(row) = norms.iter().position(|norm| norm.is_nan() || *norm > LARGEST_NORM) {
             return Err(Error::Row { row, cause: "a value is not a number, or too large to square".into() });
         }
-        points.non_zeros = runs.iter().map(|run| run.1).sum();
+        points.mean_row = runs.iter().map(|run| run.1).sum::<usize>() as f64 / rows.len().max(1) as f64;
+        points.reading_cost = if keep { 150.0 + 5.0 * points.mean_row } else { rows.reading_cost() };
         points.longest_row = runs.iter().map(|run| run.2).max().unwrap_or(0);
         points.kept = runs.into_iter().filter(|_| keep).map(|run| run.0).collect();
         points.largest_norm = norms.iter().copied().fold(0.0, f64::max);
         points.norms = norms;
         Ok(points)
+    }
+
+    /// Takes on the means and extremes of all ranks' points, which are `all` rows.
+    pub(super) fn agree(&mut self, team: &Team, all: usize) -> Result<()> {
+        let share = self.len() as f64 / all.max(1) as f64;
+        let each = team.gather(vec![[
+            share * self.mean_row,
+            share * self.reading_cost,
+            self.longest_row as f64,
+            self.largest_norm,
+        ]])?;
+        [self.mean_row, self.reading_cost] = [0, 1].map(|at| each.iter().map(|own| own[at]).sum());
+        let [longest, largest] = [2, 3].map(|at| each.iter().map(|own| own[at]).fold(0.0, f64::max));
+        (self.longest_row, self.largest_norm) = (longest as usize, largest);
+        Ok(())
+    }
+
+    /// Points of the same data set, from rows as the frame has `shown` them on some rank.
+    pub(super) fn adopt(&self, shown: SparseRows, originals: Option<SparseRows>) -> Self {
+        Self {
+            rows: self.rows.slice(0..0),
+            frame: self.frame.clone(),
+            norms: shown
+                .iter()
+                .map(|row| {
+                    widest(
+                        #[inline(always)]
+                        || sum_of_squares(row.1),
+                    )
+                })
+                .collect(),
+            kept: vec![shown],
+            run_bits: u32::BITS,
+            originals,
+            reading_cost: 150.0 + 5.0 * self.mean_row,
+            ..*self
+        }
     }
 
     /// The number of rows.
@@ -104,8 +145,8 @@ impl<'a> Points<'a> {
     }
 
     /// The rows as they were given.
-    pub fn original(&self) -> Rows<'a> {
-        self.rows
+    pub fn original(&self) -> Rows<'_> {
+        self.originals.as_ref().map_or(self.rows, SparseRows::view)
     }
 
     /// The frame that the rows are seen through.
@@ -125,7 +166,7 @@ impl<'a> Points<'a> {
 
     /// The mean number of non-zeros in a row.
     pub fn mean_row(&self) -> f64 {
-        self.non_zeros as f64 / self.len().max(1) as f64
+        self.mean_row
     }
 
     /// The most non-zeros in a row.
@@ -135,7 +176,7 @@ impl<'a> Points<'a> {
 
     /// The rough cycles that it takes to read a row and put it somewhere.
     pub(crate) fn reading_cost(&self) -> f64 {
-        if self.kept.is_empty() { self.rows.reading_cost() } else { 150.0 + 5.0 * self.mean_row() }
+        self.reading_cost
     }
 
     /// How many rows to load at a time for a single pass, which bounds the memory that it takes.

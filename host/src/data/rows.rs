@@ -236,6 +236,21 @@ impl SparseRows {
         self.end_row();
     }
 
+    pub(crate) fn push_slices(&mut self, (features, values): (&[u32], &[f64])) {
+        self.features.extend_from_slice(features);
+        self.values.extend_from_slice(values);
+        self.end_row();
+    }
+
+    /// Adds the `chosen` rows, with the zeros that they store.
+    pub(crate) fn extend(&mut self, rows: Rows, chosen: impl IntoIterator<Item = usize>) {
+        let (mut features, mut values) = (Vec::new(), Vec::new());
+        for row in chosen {
+            rows.read(row, &mut features, &mut values);
+            self.push_slices((&features, &values));
+        }
+    }
+
     /// Makes a row of the entries added since the last one.
     pub(super) fn end_row(&mut self) {
         self.last_feature = self.last_feature.max(self.features.last().copied().unwrap_or(0));

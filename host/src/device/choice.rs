@@ -15,7 +15,7 @@ use std::str::FromStr;
 use millrace_sim::{Shell, Simulator};
 
 use super::{Card, Cpu, Device, Gpu, GpuLimits, Simulation, opencl};
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 const NAMES: &str = "cpu, sim, verilator, board:ADDRESS and opencl[:N]";
 
@@ -82,6 +82,26 @@ impl Choice {
     pub fn simulation(&self) -> Simulation {
         let shell = if *self == Self::Verilator { Shell::Ethernet } else { Shell::Stream };
         Simulation { shell, link: shell.link(), ..Simulation::default() }
+    }
+
+    /// The device that a rank takes: of the boards in a list with commas, the one at its rank, and
+    /// for plain `opencl` one of its machine's best GPUs, in turn with the other ranks there.
+    pub fn for_rank(&self, team: &Team) -> Result<Self> {
+        match self {
+            Self::Board(addresses) => match addresses.split(',').nth(team.rank()) {
+                Some(address) => Ok(Self::Board(address.into())),
+                None => Err(self.fault(format!("{} ranks need as many addresses, with commas between", team.size()))),
+            },
+            Self::OpenCl(None) if !team.is_alone() => {
+                let devices = self.listed()?;
+                let merit = |device| (Card::is_card(device), Gpu::can_run_on(device).then(|| Gpu::merit(device)));
+                let best = devices.iter().map(merit).max().filter(|best| best.0 || best.1.is_some());
+                let places: Vec<usize> =
+                    (0..devices.len()).filter(|&place| Some(merit(&devices[place])) == best).collect();
+                Ok(Self::OpenCl(places.iter().copied().cycle().nth(team.on_machine()[0])))
+            }
+            other => Ok(other.clone()),
+        }
     }
 
     /// Opens this device and no other. Only a simulated one heeds `simulation`.

@@ -82,6 +82,13 @@ impl KernelBlocks<f64> for Exact<'_> {
     }
 }
 
+impl Exact<'_> {
+    /// Whether its blocks look at rows as they were given, besides as their frame shows them.
+    pub(crate) fn subtracts(points: &Points, kernel: Kernel) -> bool {
+        far_flung(points, kernel).is_some()
+    }
+}
+
 /// Gamma and a distance's relative error, if cancellation could spoil an RBF value. A query much
 /// further out than every row is far from them all, so the rows alone decide.
 fn far_flung(points: &Points, kernel: Kernel) -> Option<(f64, f64)> {

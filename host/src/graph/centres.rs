@@ -5,15 +5,15 @@ use rayon::prelude::*;
 
 use super::diffusion::{NONE, highest};
 use super::nystrom::all;
-use crate::Result;
 use crate::data::{Frame, NonZeros, Points, Selection, SparseRows};
 use crate::device::{Cpu, Kernel, KernelBlocks, Loaded};
+use crate::{Result, Team};
 
 /// Anchors in one block of the search for the nearest.
 const SLAB: usize = 192;
 
 /// K-means keeps the best of this many starts, each of at most this many steps.
-const STARTS: u64 = 8;
+const STARTS: usize = 8;
 const STEPS: usize = 60;
 
 /// A kernel block against `rows` loaded rows, with a row for each query.
@@ -54,6 +54,7 @@ pub fn nearest(blocks: &dyn KernelBlocks<f64>, points: &Points, anchors: &Points
 }
 
 /// The sum and the number of each class's points, in a frame's columns.
+#[derive(Clone)]
 pub struct Sums {
     pub sums: Array2<f64>,
     pub counts: Vec<f64>,
@@ -71,6 +72,13 @@ impl Sums {
             columns.iter().zip(values).for_each(|(&column, value)| sums[column as usize] += sign * value);
             self.counts[usize::from(class)] += sign;
         }
+    }
+
+    /// Those of all ranks.
+    pub fn summed(&self, team: &Team) -> Result<Self> {
+        let mut all = self.clone();
+        team.sum(all.sums.as_slice_mut().unwrap_or_default()).and_then(|()| team.sum(&mut all.counts))?;
+        Ok(all)
     }
 
     /// The centres, as rows that `frame` has yet to see.
@@ -93,7 +101,7 @@ impl Sums {
 }
 
 /// The centres of `count` clusters of `points`, and the mean squared distance to the nearest.
-pub fn k_means(points: &Points, count: usize, seed: u64) -> Result<(SparseRows, f64)> {
+pub fn k_means(points: &Points, count: usize, seed: u64, team: &Team) -> Result<(SparseRows, f64)> {
     let (cpu, frame) = (Cpu::new(), points.frame());
     let loaded = cpu.load(points, &all(points), Kernel::Linear)?;
     let from = |start: u64| {
@@ -124,8 +132,12 @@ pub fn k_means(points: &Points, count: usize, seed: u64) -> Result<(SparseRows, 
         }
         Ok((centres, spread))
     };
-    let found = (0..STARTS).into_par_iter().map(from).collect::<Result<Vec<_>>>()?;
-    Ok(found.into_iter().min_by(|a, b| a.1.total_cmp(&b.1)).expect("there are starts"))
+    let own = team.share(STARTS);
+    let found = own.clone().into_par_iter().map(|start| from(start as u64)).collect::<Result<Vec<_>>>()?;
+    let spreads = team.gather(found.iter().map(|own| own.1).collect())?;
+    let best = (0..STARTS).min_by(|&a, &b| spreads[a].total_cmp(&spreads[b])).unwrap_or(0);
+    let centres = own.zip(found).find(|own| own.0 == best).map(|own| own.1.0);
+    Ok((centres.unwrap_or_default().gathered(team)?, spreads[best]))
 }
 
 /// Greedy k-means++: each is the best of a few points drawn by their squared distance to those before.

@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use super::centres::nearest;
 use super::cloud::Chunk;
 use super::diffusion::{MOST_CLASSES, NONE, highest, settle, spread, starting};
+use super::nystrom::summed;
 use super::parts::Part;
 use super::spectrum::gram;
 use super::{Graph, Labelling, Mbo};
@@ -76,6 +77,7 @@ impl Graph<'_> {
         }
         let dt = mbo.dt.unwrap_or(spectrum.usual_dt());
         let mu = mbo.mu.unwrap_or(PULL * spectrum.points as f64 / spectrum.values.len() as f64 / dt);
+        let (team, among) = (&self.cloud.team, summed(among.as_ref(), &self.cloud.team)?);
         let among = Mat::from_fn(rank, rank, |a, b| dt * mu * among[(a.max(b), a.min(b))]);
         let mut system = rotation.transpose() * among * rotation;
         spectrum.damping(dt).enumerate().for_each(|(at, damping)| system[(at, at)] += damping);
@@ -84,7 +86,7 @@ impl Graph<'_> {
 
         let mut moments = pull * (dt * mu);
         let mut step = |moments: &mut Mat<f64>, choose: &(dyn Fn(usize, &Part) -> Result<Vec<u16>> + Sync)| {
-            let size = parts.len().div_ceil(GROUPS);
+            let size = parts.len().div_ceil(GROUPS).max(1);
             let of_group = |(group, parts): (usize, &mut [Part])| {
                 let (mut change, mut moved) = (Mat::zeros(rank, names.len()), 0);
                 for (index, part) in (group * size..).zip(parts) {
@@ -112,12 +114,11 @@ impl Graph<'_> {
             Some(start) => Ok(keep_known(part, start[index].clone())),
             None => starting(&part.positions, mbo.start.unwrap_or_default(), &names),
         })?;
-        let steps = settle(spectrum.points, || {
-            let coefficients = rotation * system.solve(rotation.transpose() * &moments);
+        let steps = settle(team, spectrum.points, || {
+            let coefficients = rotation * system.solve(rotation.transpose() * summed(moments.as_ref(), team)?);
             step(&mut moments, &|_, part| Ok(keep_known(part, highest(part.heat(coefficients.as_ref()).view()))))
         })?;
-        let mut labels = known.to_vec();
-        spread(&parts, &names, &mut labels);
+        let labels = spread(&self.cloud, &parts, &names, |position| known[position])?;
         Ok(Labelling { gaps: points - spectrum.points, labels, steps, dt, mu })
     }
 

@@ -3,15 +3,15 @@
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, NdFloat};
 
 use super::Weights;
 use super::patch::Patch;
-use crate::Result;
 use crate::data::input::{Dense, Scene};
 use crate::data::{Frame, Origin, Points, Rows, SparseRows};
 use crate::parallel::in_order;
 use crate::vector::{Real, widest};
+use crate::{Result, Team};
 
 /// Points in a chunk: a multiple of every vector's and tile's length, and no power of two, whose
 /// strides would crowd the caches.
@@ -27,8 +27,11 @@ pub struct Cloud<'a> {
     pub scene: &'a Scene<'a>,
     pub weights: Weights,
     patch: Option<Patch>,
-    /// The patches' means, if the scene is in memory.
-    means: Option<Dense>,
+    pub team: Team,
+    /// This rank's points.
+    pub own: Range<usize>,
+    /// Those, or their patches' means, if the scene does not hold them so and they are few enough.
+    copy: Option<Dense>,
 }
 
 /// Those points in `range` that hold data.
@@ -55,16 +58,21 @@ impl Prepared {
 }
 
 impl<'a> Cloud<'a> {
-    pub fn new(scene: &'a Scene<'a>, weights: Weights, side: usize) -> Result<Self> {
+    pub fn new(scene: &'a Scene<'a>, weights: Weights, side: usize, team: &Team) -> Result<Self> {
         let patch = match *scene.shape() {
             [.., height, width] if side > 1 => {
                 Some(Patch { side, height, width, skips_zeros: weights == Weights::Cosine })
             }
             _ => None,
         };
-        let means =
-            patch.filter(|_| scene.held().is_some()).map(|patch| means(scene, patch, 0..scene.len())).transpose()?;
-        Ok(Self { scene, weights, patch, means })
+        let own = team.share(scene.len());
+        let is_copied = if scene.held().is_some() {
+            patch.is_some()
+        } else {
+            !team.is_alone() && own.len() * scene.columns() <= Scene::HELD_VALUES
+        };
+        let copy = (is_copied && !own.is_empty()).then(|| means(scene, patch, own.clone())).transpose()?;
+        Ok(Self { scene, weights, patch, team: team.clone(), own, copy })
     }
 
     /// A frame for all points, with its origin among `typical`.
@@ -75,14 +83,14 @@ impl<'a> Cloud<'a> {
     }
 
     fn visit<R>(&self, range: Range<usize>, visit: impl FnOnce(Rows) -> Result<R>) -> Result<R> {
-        match (&self.means, self.patch) {
-            (Some(means), _) => visit(means.rows().slice(range)),
-            (None, Some(patch)) => visit(means(self.scene, patch, range)?.rows()),
+        match (&self.copy, self.patch) {
+            (Some(copy), _) => visit(copy.rows().slice(range.start - self.own.start..range.end - self.own.start)),
+            (None, Some(_)) => visit(means(self.scene, self.patch, range)?.rows()),
             (None, None) => self.scene.visit(range, visit),
         }
     }
 
-    /// Has `work` done on each chunk, side by side, and gives `take` the results in order. The chunks
+    /// Has `work` done on each chunk of this rank's points, side by side, and gives `take` the results in order. The chunks
     /// are the same in every pass, on any number of threads.
     pub fn pass<R: Send>(
         &self,
@@ -93,7 +101,7 @@ impl<'a> Cloud<'a> {
         // A patch's margins are read twice, so they should be few.
         let lines = self.patch.map_or(0, |patch| 4 * patch.side * patch.width);
         let mut done = 0;
-        for batch in cut(0..self.scene.len(), self.scene.batch().max(lines)) {
+        for batch in cut(self.own.clone(), self.scene.batch().max(lines)) {
             let chunks: Vec<_> = (done..).zip(cut(batch.clone(), CHUNK)).collect();
             done += chunks.len();
             self.visit(batch.clone(), |rows| {
@@ -116,12 +124,12 @@ impl<'a> Cloud<'a> {
     /// The first `most` of `wanted` that hold data, and their positions.
     pub fn gather(&self, wanted: &[u32], most: usize) -> Result<(SparseRows, Vec<u32>)> {
         let (mut rows, mut positions, mut rest) = (SparseRows::default(), Vec::new(), wanted);
-        let (mut features, mut values) = (Vec::new(), Vec::new());
         while positions.len() < most && !rest.is_empty() {
             // Each round tries more, so a scene that is mostly gaps takes few.
             let round =
                 rest.split_off(..rest.len().min(most + most / 8 + 3 * (wanted.len() - rest.len()))).unwrap_or_default();
-            let mut sorted: Vec<(u32, usize)> = round.iter().copied().zip(0..).collect();
+            let mut sorted: Vec<(u32, usize)> =
+                round.iter().copied().zip(0..).filter(|own| self.own.contains(&(own.0 as usize))).collect();
             sorted.sort_unstable();
             let mut found = Vec::new();
             let batch = self.scene.batch() as u32;
@@ -136,12 +144,15 @@ impl<'a> Cloud<'a> {
                     Ok(())
                 })?;
             }
-            found.sort_unstable_by_key(|own| own.0);
-            for (place, prepared) in found.into_iter().take(most - positions.len()) {
-                prepared.rows().read(0, &mut features, &mut values);
-                rows.push(features.iter().copied().zip(values.iter().copied()).filter(|entry| entry.1 != 0.0));
-                positions.push(round[place]);
-            }
+            let mut own = SparseRows::default();
+            found.iter().for_each(|found| own.append(&SparseRows::gather(found.1.rows(), &[0])));
+            let (places, all) =
+                (self.team.gather(found.iter().map(|found| found.0).collect())?, own.gathered(&self.team)?);
+            let mut order: Vec<usize> = (0..places.len()).collect();
+            order.sort_unstable_by_key(|&at| places[at]);
+            order.truncate(most - positions.len());
+            positions.extend(order.iter().map(|&at| round[places[at]]));
+            rows.extend(all.view(), order);
         }
         Ok((rows, positions))
     }
@@ -221,11 +232,15 @@ fn cut(range: Range<usize>, length: usize) -> impl Iterator<Item = Range<usize>>
     range.clone().step_by(length).map(move |start| start..range.end.min(start + length))
 }
 
-fn means(scene: &Scene, patch: Patch, range: Range<usize>) -> Result<Dense> {
-    let reach = patch.reach(range.clone(), scene.len());
+/// Without a patch, the points themselves.
+fn means(scene: &Scene, patch: Option<Patch>, range: Range<usize>) -> Result<Dense> {
+    fn of<T: NdFloat>(pixels: ArrayView2<T>, patch: Option<Patch>, first: usize, range: Range<usize>) -> Array2<T> {
+        patch.map_or_else(|| pixels.to_owned(), |patch| patch.means(pixels, first, range))
+    }
+    let reach = patch.map_or(range.clone(), |patch| patch.reach(range.clone(), scene.len()));
     scene.visit(reach.clone(), |pixels| match pixels {
-        Rows::Dense32(pixels) => Ok(Dense::Narrow(patch.means(pixels, reach.start, range))),
-        Rows::Dense64(pixels) => Ok(Dense::Wide(patch.means(pixels, reach.start, range))),
-        _ => unreachable!("an image is dense"),
+        Rows::Dense32(pixels) => Ok(Dense::Narrow(of(pixels, patch, reach.start, range))),
+        Rows::Dense64(pixels) => Ok(Dense::Wide(of(pixels, patch, reach.start, range))),
+        _ => unreachable!("images and arrays are dense"),
     })
 }

@@ -6,7 +6,7 @@ use ndarray::Array2;
 use super::centres::{Sums, closeness, k_means};
 use super::cloud::Chunk;
 use super::diffusion::{MOST_CLASSES, highest, settle, spread, starting};
-use super::nystrom::all;
+use super::nystrom::{all, summed};
 use super::parts::Part;
 use super::{Graph, Labelling, Mbo};
 use crate::data::{NonZeros, Points, SparseRows};
@@ -36,7 +36,8 @@ impl Graph<'_> {
         if !(1..=most).contains(&count) {
             return Err(Error::Invalid(format!("these points can have from 1 to {most} clusters, not {count}")));
         }
-        let (centres, distance) = k_means(&Points::new(drawn.view(), &self.frame)?, count, self.seed)?;
+        let (centres, distance) =
+            k_means(&Points::new(drawn.view(), &self.frame)?, count, self.seed, &self.cloud.team)?;
         let (names, (spectrum, parts)) = ((1..=count as i32).collect::<Vec<_>>(), self.parts()?);
         let dt = mbo.dt.unwrap_or(spectrum.usual_dt());
         let mu = mbo.mu.unwrap_or(PULL / dt / distance.max(1e-6 * self.tau()));
@@ -49,17 +50,16 @@ impl Graph<'_> {
             None => Ok(highest(closeness.view())),
         })?;
         let damping: Vec<f64> = spectrum.damping(dt).collect();
-        let steps = settle(spectrum.points, || {
-            let shares = rotation.transpose() * &state.moments;
+        let steps = settle(&self.cloud.team, spectrum.points, || {
+            let shares = rotation.transpose() * summed(state.moments.as_ref(), &self.cloud.team)?;
             let coefficients =
                 rotation * Mat::from_fn(damping.len(), count, |at, class| shares[(at, class)] / damping[at]);
-            let centres = state.sums.centres(&self.frame);
+            let centres = state.sums.summed(&self.cloud.team)?.centres(&self.frame);
             self.step(&mut state, &centres, |part, closeness| {
                 Ok(highest((part.heat(coefficients.as_ref()) + closeness * (dt * mu)).view()))
             })
         })?;
-        let mut labels = vec![0; self.cloud.scene.len()];
-        spread(&state.parts, &names, &mut labels);
+        let labels = spread(&self.cloud, &state.parts, &names, |_| 0)?;
         Ok(Labelling { gaps: labels.len() - spectrum.points, labels, steps, dt, mu })
     }
 

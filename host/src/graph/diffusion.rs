@@ -2,9 +2,10 @@
 
 use ndarray::ArrayView2;
 
+use super::cloud::Cloud;
 use super::parts::Part;
 use crate::vector::widest;
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 const MOST_STEPS: usize = 100;
 
@@ -48,10 +49,10 @@ pub(super) fn highest(scores: ArrayView2<f64>) -> Vec<u16> {
     best.into_iter().map(|best| best.1 as u16).collect()
 }
 
-/// Takes steps, each of which says how many of the `points` it moved, and returns how many it took.
-pub(super) fn settle(points: usize, mut step: impl FnMut() -> Result<usize>) -> Result<usize> {
+/// Takes steps, each of which says how many of this rank's points it moved, until few of all `points` move. It returns how many it took.
+pub(super) fn settle(team: &Team, points: usize, mut step: impl FnMut() -> Result<usize>) -> Result<usize> {
     for steps in 1..MOST_STEPS {
-        if (step()? as f64) < SETTLED * points as f64 {
+        if (team.runs(step()?)?.1 as f64) < SETTLED * points as f64 {
             return Ok(steps);
         }
     }
@@ -68,9 +69,11 @@ pub(super) fn starting(part: &[u32], start: &[i32], labels: &[i32]) -> Result<Ve
     part.iter().map(class).collect()
 }
 
-/// Writes the parts' classes, as `names` has them, into `labels`.
-pub(super) fn spread(parts: &[Part], names: &[i32], labels: &mut [i32]) {
+/// Every point's label: its class's among `names`, or what it has in `others` if it holds no data.
+pub(super) fn spread(cloud: &Cloud, parts: &[Part], names: &[i32], others: impl Fn(usize) -> i32) -> Result<Vec<i32>> {
+    let mut labels: Vec<i32> = cloud.own.clone().map(others).collect();
     for (&position, &class) in parts.iter().flat_map(|part| part.positions.iter().zip(&part.classes)) {
-        labels[position as usize] = names[usize::from(class)];
+        labels[position as usize - cloud.own.start] = names[usize::from(class)];
     }
+    cloud.team.gather(labels)
 }

@@ -29,7 +29,7 @@ pub struct Embedding {
 }
 
 impl Graph<'_> {
-    /// Gives `push` the `count` leading orthonormal eigenvectors, as `count` values for each point in turn.
+    /// Gives `push` the `count` leading orthonormal eigenvectors, as `count` values for each of this rank's points in turn.
     pub fn embed(&self, count: usize, push: Push<f64>) -> Result<Embedding> {
         self.check_count(count, self.root.ncols())?;
         let Spectrum { values, points, .. } = match self.size() > KEPT_VALUES {
@@ -99,8 +99,9 @@ impl Graph<'_> {
             Ok(())
         })?;
 
-        let (sums, mut total, mut scales) =
+        let (mut sums, mut total, mut scales) =
             (sums.row(0).dot(&self.root).to_vec(), Mat::<f64>::zeros(rank, rank), Vec::new());
+        self.cloud.team.sum(&mut sums)?;
         let square = |Chunk { points, .. }: Chunk| {
             let mut lines = self.project(points, &samples, self.root.view())?;
             Ok((normalise(&mut lines, &sums), gram(matrix(lines.view()))))
@@ -111,7 +112,7 @@ impl Graph<'_> {
             Ok(())
         })?;
 
-        let spectrum = Spectrum::new(total.as_ref(), scales.iter().map(Vec::len).sum())?;
+        let spectrum = Spectrum::new(total.as_ref(), scales.iter().map(Vec::len).sum(), &self.cloud.team)?;
         let basis = matrix(self.root.view()) * self.leading(&spectrum, count)?;
         let basis = Array2::from_shape_fn(basis.shape(), |at| basis[at]);
         let vectors = |Chunk { index, range, positions, points }: Chunk| {

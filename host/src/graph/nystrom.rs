@@ -10,7 +10,7 @@ use super::{Samples, Settings, Weights};
 use crate::data::input::Scene;
 use crate::data::{Frame, Points, SparseRows};
 use crate::device::{Cpu, Device, Exact, Kernel, KernelBlocks};
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// With fewer features, a point's direction says too little.
 const FEWEST_FOR_COSINE: usize = 8;
@@ -43,7 +43,8 @@ impl<'a> Graph<'a> {
             return Err(Error::Invalid("a patch needs an image, and these points have one axis".into()));
         }
         let usual = if scene.columns() < FEWEST_FOR_COSINE { Weights::Gaussian } else { Weights::Cosine };
-        let cloud = Cloud::new(scene, settings.weights.unwrap_or(usual), settings.patch.unwrap_or(PATCH))?;
+        let cloud =
+            Cloud::new(scene, settings.weights.unwrap_or(usual), settings.patch.unwrap_or(PATCH), &settings.team)?;
         let (samples, positions) = match &settings.samples {
             None => cloud
                 .draw(usual_samples(scene.len()).max(2 * settings.eigenvectors.min(MOST_SAMPLES / 2)), settings.seed)?,
@@ -66,7 +67,7 @@ impl<'a> Graph<'a> {
         let frame = cloud.frame(samples.view())?;
         let root = Array2::zeros((0, 0));
         let mut graph = Self { device, cloud, frame, seed: settings.seed, samples, positions, tau: 0.0, root };
-        graph.tau = settings.tau.map_or_else(|| graph.usual_tau(), Ok)?;
+        graph.tau = settings.team.follow(|| Ok(vec![settings.tau.map_or_else(|| graph.usual_tau(), Ok)?]))?[0];
         graph.root = graph.inverse_root()?;
         Ok(graph)
     }
@@ -118,7 +119,7 @@ impl<'a> Graph<'a> {
     fn inverse_root(&self) -> Result<Array2<f64>> {
         let samples = self.sample_points()?;
         let among = block(&Exact(self.device), &samples, &samples, self.kernel())?;
-        let (values, vectors) = eigenpairs(matrix(among.view()))?;
+        let (values, vectors) = eigenpairs(matrix(among.view()), &self.cloud.team)?;
         let rank = values.iter().take_while(|&&value| value > SINGULAR * values[0]).count();
         Ok(Array2::from_shape_fn((samples.len(), rank), |(sample, at)| vectors[(sample, at)] / values[at].sqrt()))
     }
@@ -158,9 +159,25 @@ pub(super) fn matrix<T>(array: ArrayView2<'_, T>) -> MatRef<'_, T> {
     MatRef::from_row_major_slice(array.to_slice().expect("the layout is standard"), array.nrows(), array.ncols())
 }
 
-/// Those of the symmetric matrix with this lower triangle, by falling value.
-pub(super) fn eigenpairs(lower: MatRef<f64>) -> Result<(Vec<f64>, Mat<f64>)> {
-    let found = lower.self_adjoint_eigen(Side::Lower);
-    let found = found.map_err(|_| Error::Invalid("the weights have no eigenvectors; try another tau".into()))?;
-    Ok((found.S().column_vector().iter().rev().copied().collect(), found.U().reverse_cols().to_owned()))
+/// Those of the symmetric matrix with this lower triangle, by falling value. They come from the first
+/// rank, since rounding could turn them another way on another processor.
+pub(super) fn eigenpairs(lower: MatRef<f64>, team: &Team) -> Result<(Vec<f64>, Mat<f64>)> {
+    let (size, all) = (
+        lower.nrows(),
+        team.follow(|| {
+            let found = lower.self_adjoint_eigen(Side::Lower);
+            let found =
+                found.map_err(|_| Error::Invalid("the weights have no eigenvectors; try another tau".into()))?;
+            let vectors = found.U().col_iter().rev().flat_map(|vector| vector.iter());
+            Ok(found.S().column_vector().iter().rev().chain(vectors).copied().collect())
+        })?,
+    );
+    Ok((all[..size].into(), MatRef::from_column_major_slice(&all[size..], size, size).to_owned()))
+}
+
+/// The sum of each rank's matrix.
+pub(super) fn summed(own: MatRef<f64>, team: &Team) -> Result<Mat<f64>> {
+    let mut values: Vec<f64> = own.col_iter().flat_map(|column| column.iter()).copied().collect();
+    team.sum(&mut values)?;
+    Ok(MatRef::from_column_major_slice(&values, own.nrows(), own.ncols()).to_owned())
 }

@@ -30,9 +30,9 @@ pub struct Part {
 }
 
 impl Graph<'_> {
-    /// The values in `Ψ`, at most.
+    /// The values that a rank has of `Ψ`, at most.
     pub(super) fn size(&self) -> usize {
-        self.cloud.scene.len() * self.root.ncols()
+        self.cloud.scene.len().div_ceil(self.cloud.team.size()) * self.root.ncols()
     }
 
     /// Takes one pass over the points.
@@ -61,7 +61,8 @@ impl Graph<'_> {
             sums += &own;
             Ok(())
         })?;
-        let sums = sums.to_vec();
+        let mut sums = sums.to_vec();
+        self.cloud.team.sum(&mut sums)?;
         let finish = |part: &mut Part| {
             match &mut part.lines {
                 Dense::Wide(lines) => drop(normalise(lines, &sums)),
@@ -79,7 +80,10 @@ impl Graph<'_> {
             total += gram;
             Ok(())
         })?;
-        Ok((Spectrum::new(total.as_ref(), parts.iter().map(|part| part.positions.len()).sum())?, parts))
+        Ok((
+            Spectrum::new(total.as_ref(), parts.iter().map(|part| part.positions.len()).sum(), &self.cloud.team)?,
+            parts,
+        ))
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the user may choose. Whatever is `None` comes from the data.
 
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// The eigenproblems grow with the cube of the samples.
 pub(super) const MOST_SAMPLES: usize = 10_000;
@@ -39,6 +39,8 @@ pub struct Settings {
     pub patch: Option<usize>,
     /// The seed of all that is drawn at random.
     pub seed: u64,
+    /// The ranks that share the points. Each is given the whole scene, and reads its own run of it.
+    pub team: Team,
 }
 
 /// The steps of the MBO scheme.

@@ -5,9 +5,9 @@ use faer::linalg::matmul::triangular::{BlockStructure, matmul};
 use faer::{Accum, Mat, MatRef, Par};
 use ndarray::Array2;
 
-use super::nystrom::eigenpairs;
-use crate::Result;
+use super::nystrom::{eigenpairs, summed};
 use crate::vector::widest;
+use crate::{Result, Team};
 
 /// The share of the largest eigenvalue of `Ψᵀ Ψ` below which one is rounding alone.
 const NOISE: f64 = 1e-14;
@@ -24,9 +24,10 @@ pub struct Spectrum {
 }
 
 impl Spectrum {
-    /// From the lower triangle of `Ψᵀ Ψ`.
-    pub fn new(gram: MatRef<f64>, points: usize) -> Result<Self> {
-        let (values, vectors) = eigenpairs(gram)?;
+    /// From the lower triangle of `Ψᵀ Ψ` over this rank's `points`.
+    pub fn new(gram: MatRef<f64>, points: usize, team: &Team) -> Result<Self> {
+        let (values, vectors) = eigenpairs(summed(gram, team)?.as_ref(), team)?;
+        let points = team.runs(points)?.1;
         let count = values.iter().take_while(|&&value| value > NOISE * values[0]).count();
         let rotation = Mat::from_fn(gram.nrows(), count, |row, at| vectors[(row, at)] / values[at].sqrt());
         Ok(Self { values: values[..count].iter().map(|value| 1.0 - value).collect(), rotation, points })

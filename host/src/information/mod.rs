@@ -78,7 +78,7 @@ impl Settings {
 }
 
 /// What two series share.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Estimate {
     /// The estimate in bits, or a share if it is normalised. Never negative, and `None` without data.
     pub value: Option<f64>,

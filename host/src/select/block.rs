@@ -73,8 +73,12 @@ impl Block {
         }
     }
 
-    pub fn code(&self, row: usize, column: usize) -> u8 {
-        self.planes.iter().rev().fold(0, |code, plane| code << 1 | plane[row][column % 64] >> (column / 64) & 1)
+    /// Each row's code in a column.
+    pub fn codes(&self, column: usize) -> Vec<u8> {
+        let code = |row: usize| {
+            self.planes.iter().rev().fold(0, |code, plane| code << 1 | plane[row][column % 64] >> (column / 64) & 1)
+        };
+        (0..self.rows).map(code).collect()
     }
 
     /// An order of rows in which those that agree on the whole block are equal.

@@ -8,7 +8,7 @@ use super::Levels;
 use super::block::{Block, WIDTH};
 use crate::data::Rows;
 use crate::information::{FixedBins, Settings};
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// A column with more different values than this is binned.
 pub(super) const MOST_DISCRETE: usize = 32;
@@ -50,19 +50,25 @@ enum Treatment {
 impl Levels {
     /// The features of `rows`, which must be finite. Column 0 is feature 1, unless a row has feature 0.
     pub fn of(rows: Rows, cutting: Cutting) -> Result<(Self, Treated)> {
+        Self::among(rows, cutting, &Team::default())
+    }
+
+    /// The same for a team, each of whose ranks gives all rows and cuts some of the columns.
+    pub fn among(rows: Rows, cutting: Cutting, team: &Team) -> Result<(Self, Treated)> {
         let first = u32::from(!rows.has_feature_zero());
-        let mut levels = Self::new(rows.len(), rows.last_feature() + 1 - first as usize)?;
+        let mut levels = Self::new(rows.len(), rows.last_feature() + 1 - first as usize, team)?;
         if cutting.settings.bins.is_some_and(|bins| bins.get() > MOST_BINS) {
             return Err(Error::Invalid(format!("a feature may have at most {MOST_BINS} bins")));
         }
         let bins = cutting.settings.bins_for(rows.len()).min(MOST_BINS);
         let cutting = Cutting { settings: Settings { bins: NonZeroU32::new(bins), ..cutting.settings }, ..cutting };
-        let (columns, by_block) = (levels.columns, entries_by_block(rows, first, levels.blocks.len()));
+        let own = levels.own();
+        let by_block = entries_by_block(rows, first, own.clone());
 
         let fill = |((index, block), mut entries): ((usize, &mut Block), Vec<Entry>)| {
             entries.sort_by_key(|entry| entry.0);
             let (mut rest, mut treated) = (&entries[..], Vec::new());
-            for column in index * WIDTH..columns.min((index + 1) * WIDTH) {
+            for column in own.clone().skip(index * WIDTH).take(WIDTH) {
                 let own = rest.split_off(..rest.partition_point(|entry| usize::from(entry.0) == column % WIDTH));
                 let non_zeros: Vec<(usize, f64)> = match rows {
                     Rows::Dense32(array) => non_zeros(array.column(column).iter().map(|&value| value.into())),
@@ -79,9 +85,10 @@ impl Levels {
         };
         let treated: Vec<_> = levels.blocks.par_iter_mut().enumerate().zip(by_block).map(fill).collect();
         let treated: Vec<_> = treated.into_iter().collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
-        let with = |wanted| treated.iter().filter(|own| own.1 == wanted).map(|own| own.0).collect::<Vec<_>>();
-        levels.excluded = with(Treatment::Id);
-        Ok((levels, Treated { binned: (with(Treatment::Binned), bins), ids: with(Treatment::Id) }))
+        let with = |wanted| team.gather(treated.iter().filter(|own| own.1 == wanted).map(|own| own.0).collect());
+        levels.excluded = with(Treatment::Id)?;
+        let treated = Treated { binned: (with(Treatment::Binned)?, bins), ids: levels.excluded.clone() };
+        Ok((levels, treated))
     }
 }
 
@@ -89,15 +96,19 @@ fn non_zeros(values: impl Iterator<Item = f64>) -> Vec<(usize, f64)> {
     values.enumerate().filter(|entry| entry.1 != 0.0).collect()
 }
 
-/// For each block, the non-zeros of compressed rows. An array has none.
-fn entries_by_block(rows: Rows, first: u32, blocks: usize) -> Vec<Vec<Entry>> {
-    let (mut by_block, mut features, mut values) = (vec![Vec::new(); blocks], Vec::new(), Vec::new());
+/// For each block of the `own` columns, the non-zeros of compressed rows. An array has none.
+fn entries_by_block(rows: Rows, first: u32, own: std::ops::Range<usize>) -> Vec<Vec<Entry>> {
+    let (mut by_block, mut features, mut values) =
+        (vec![Vec::new(); own.len().div_ceil(WIDTH)], Vec::new(), Vec::new());
     for row in 0..if matches!(rows, Rows::Dense32(_) | Rows::Dense64(_)) { 0 } else { rows.len() } {
         rows.read(row, &mut features, &mut values);
-        for (column, &value) in
-            features.iter().map(|feature| (feature - first) as usize).zip(&values).filter(|entry| *entry.1 != 0.0)
+        for (column, &value) in features
+            .iter()
+            .map(|feature| (feature - first) as usize)
+            .zip(&values)
+            .filter(|entry| *entry.1 != 0.0 && own.contains(&entry.0))
         {
-            by_block[column / WIDTH].push(((column % WIDTH) as u16, row as u32, value));
+            by_block[(column - own.start) / WIDTH].push(((column % WIDTH) as u16, row as u32, value));
         }
     }
     by_block

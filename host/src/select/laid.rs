@@ -4,6 +4,7 @@
 //! columns. So a column's score follows from its counts in each group and class, and no pair is listed.
 
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::Levels;
 use super::block::{Block, WIDTH};
@@ -59,13 +60,15 @@ struct Table<'a> {
     levels: &'a Levels,
     jnsq: Block,
     classes: &'a [u32],
+    /// The codes of each chosen column.
+    chosen: FxHashMap<usize, Vec<u8>>,
 }
 
 impl Laid<'_> {
     /// Chooses columns until every two rows of different `labels` differ in one. Ties go to the lowest.
     pub fn select(&self, levels: &Levels, labels: &[f64]) -> Result<Cover> {
         self.check(levels)?;
-        Ok(self.cover(levels, &classes(levels, labels)?, (0..levels.rows as u32).collect()))
+        self.cover(levels, &classes(levels, labels)?, (0..levels.rows as u32).collect())
     }
 
     pub(super) fn check(&self, levels: &Levels) -> Result<()> {
@@ -80,11 +83,14 @@ impl Laid<'_> {
         }
     }
 
-    pub(super) fn cover(&self, levels: &Levels, classes: &[u32], rows: Vec<u32>) -> Cover {
-        let (mut table, mut kept, all) =
-            (Table { levels, jnsq: Block::new(levels.rows), classes }, Vec::new(), rows.len());
+    pub(super) fn cover(&self, levels: &Levels, classes: &[u32], rows: Vec<u32>) -> Result<Cover> {
+        let (mut table, mut kept, all) = (
+            Table { levels, jnsq: Block::new(levels.rows), classes, chosen: FxHashMap::default() },
+            Vec::new(),
+            rows.len(),
+        );
         let (mut inconsistent, mut numbers) = (0, Vec::new());
-        for mut equal in equal_rows(levels, rows) {
+        for mut equal in equal_rows(levels, rows)? {
             equal.sort_unstable_by_key(|&row| (classes[row as usize], row));
             equal.dedup_by_key(|row| classes[*row as usize]);
             inconsistent += if equal.len() > 1 { equal.len() } else { 0 };
@@ -102,8 +108,13 @@ impl Laid<'_> {
         let (start, mut chosen) = (vec![kept], Vec::new());
         let mut groups = start.clone();
         while table.pairs(&groups) > 0 && self.most.is_none_or(|most| chosen.len() < most) {
-            chosen.push(table.best(&groups, &cost));
-            groups = table.split(groups, chosen[chosen.len() - 1]);
+            let column = table.best(&groups, &cost)?;
+            let codes = column
+                .checked_sub(levels.columns)
+                .map_or_else(|| levels.codes(column), |bit| Ok(table.jnsq.codes(bit)))?;
+            table.chosen.insert(column, codes);
+            groups = table.split(groups, column);
+            chosen.push(column);
         }
 
         let (left, mut pruned) = (table.pairs(&groups), Vec::new());
@@ -123,12 +134,19 @@ impl Laid<'_> {
             *groups = table.split(std::mem::take(groups), column);
             Some(Step { column, separated: before - table.pairs(groups), left: table.pairs(groups) })
         };
-        Cover { steps: chosen.into_iter().scan(start, step).collect(), duplicates, inconsistent, jnsq, pairs, pruned }
+        Ok(Cover {
+            steps: chosen.into_iter().scan(start, step).collect(),
+            duplicates,
+            inconsistent,
+            jnsq,
+            pairs,
+            pruned,
+        })
     }
 }
 
 /// The sets of `rows` that agree on all features. A row that is alone is not looked at again.
-fn equal_rows(levels: &Levels, rows: Vec<u32>) -> Vec<Vec<u32>> {
+fn equal_rows(levels: &Levels, rows: Vec<u32>) -> Result<Vec<Vec<u32>>> {
     let (mut open, mut alone) = (vec![rows], Vec::new());
     for block in &levels.blocks {
         for mut rows in std::mem::take(&mut open) {
@@ -139,7 +157,16 @@ fn equal_rows(levels: &Levels, rows: Vec<u32>) -> Vec<Vec<u32>> {
         }
     }
     alone.extend(open);
-    alone
+    if levels.team.is_alone() {
+        return Ok(alone);
+    }
+    // Each rank names the sets that its own columns make.
+    let (mut names, mut rows) = (vec![0_u32; levels.rows], alone.concat());
+    (0..).zip(&alone).for_each(|(name, equal)| equal.iter().for_each(|&row| names[row as usize] = name));
+    let names = levels.team.gather(names)?;
+    let of = |row: u32| names[row as usize..].iter().step_by(levels.rows);
+    rows.sort_unstable_by(|&a, &b| of(a).cmp(of(b)));
+    Ok(rows.chunk_by(|&a, &b| of(a).eq(of(b))).map(<[u32]>::to_vec).collect())
 }
 
 impl Table<'_> {
@@ -153,10 +180,8 @@ impl Table<'_> {
     }
 
     fn split(&self, groups: Vec<Group>, column: usize) -> Vec<Group> {
-        let code = |&row: &u32| match column.checked_sub(self.levels.columns) {
-            None => self.levels.code(row as usize, column),
-            Some(bit) => self.jnsq.code(row as usize, bit),
-        };
+        let codes = &self.chosen[&column];
+        let code = |&row: &u32| codes[row as usize];
         let mut parts = Vec::new();
         for mut group in groups {
             group.sort_by_cached_key(code);
@@ -168,11 +193,16 @@ impl Table<'_> {
     }
 
     /// The column that separates the most pairs for its cost. Some column separates any pair.
-    fn best(&self, groups: &[Group], cost: &(impl Fn(usize) -> f64 + Sync)) -> usize {
+    fn best(&self, groups: &[Group], cost: &(impl Fn(usize) -> f64 + Sync)) -> Result<usize> {
         let (pairs, is_crowded) =
             (self.pairs(groups), 8 * groups.iter().map(Vec::len).sum::<usize>() > self.levels.rows);
         let cells: Vec<Vec<&[u32]>> = groups.iter().map(|group| self.by_class(group).collect()).collect();
-        let blocks = self.levels.blocks.par_iter().enumerate().map(|(index, block)| (index * WIDTH, block));
+        let blocks = self
+            .levels
+            .blocks
+            .par_iter()
+            .enumerate()
+            .map(|(index, block)| (self.levels.own.start + index * WIDTH, block));
         let of_block = |(first, block): (usize, &Block)| {
             if is_crowded {
                 block.warm();
@@ -181,11 +211,8 @@ impl Table<'_> {
             let merit = |(column, together): (usize, u64)| ((pairs - together) as f64 / cost(column), column);
             (first..).zip(together).map(merit).reduce(better)
         };
-        blocks
-            .chain([(self.levels.columns, &self.jnsq)])
-            .filter_map(of_block)
-            .reduce_with(better)
-            .map_or(0, |best| best.1)
+        let own = blocks.chain([(self.levels.columns, &self.jnsq)]).filter_map(of_block).reduce_with(better);
+        Ok(self.levels.team.gather_any(own)?.into_iter().flatten().reduce(better).map_or(0, |best| best.1))
     }
 
     /// For each column of a block, the pairs of different classes that agree on it too. The

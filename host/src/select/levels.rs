@@ -1,12 +1,14 @@
 //! A table of small codes, in blocks of columns.
 
+use std::ops::Range;
+
 use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
 
 use super::block::{Block, WIDTH};
 use super::cutting::MOST_DISCRETE;
 use crate::vector::widest;
-use crate::{Error, Result, memory};
+use crate::{Error, Result, Team, memory};
 
 /// The most columns.
 const MOST_COLUMNS: usize = 1 << 27;
@@ -15,6 +17,9 @@ const MOST_COLUMNS: usize = 1 << 27;
 pub struct Levels {
     pub(super) rows: usize,
     pub(super) columns: usize,
+    pub(super) team: Team,
+    /// The columns that this rank holds, and their blocks.
+    pub(super) own: Range<usize>,
     pub(super) blocks: Vec<Block>,
     /// Columns that are never chosen, rising.
     pub(super) excluded: Vec<usize>,
@@ -23,20 +28,24 @@ pub struct Levels {
 }
 
 impl Levels {
-    /// A table of zeros, unless it has no cells or too many.
-    pub fn new(rows: usize, columns: usize) -> Result<Self> {
+    /// A table of zeros, unless it has no cells or too many. Each rank of `team` holds some of its columns.
+    pub fn new(rows: usize, columns: usize, team: &Team) -> Result<Self> {
+        let blocks = team.share(columns.div_ceil(WIDTH));
+        let own = columns.min(blocks.start * WIDTH)..columns.min(blocks.end * WIDTH);
         let shape = format!("{rows} rows of {columns} features");
         if rows == 0 || columns == 0 {
             return Err(Error::Invalid(format!("there is nothing to choose from in {shape}")));
         } else if columns > MOST_COLUMNS || rows > u32::MAX as usize {
             return Err(Error::Invalid(format!("{shape} are over the limit of {} rows of {MOST_COLUMNS}", u32::MAX)));
-        } else if rows as u64 * columns as u64 / 8 > memory::free() {
+        } else if rows as u64 * own.len() as u64 / 8 > memory::free() {
             return Err(Error::Invalid(format!("{shape} take a bit each, which is more than the free memory")));
         }
         Ok(Self {
             rows,
             columns,
-            blocks: vec![Block::new(rows); columns.div_ceil(WIDTH)],
+            team: team.clone(),
+            own,
+            blocks: vec![Block::new(rows); blocks.len()],
             excluded: Vec::new(),
             filled: 0,
         })
@@ -47,14 +56,19 @@ impl Levels {
         self.columns
     }
 
-    /// Takes the next rows, whose bytes are their codes. Returns whether they still have so few
+    /// The columns that this rank holds.
+    pub fn own(&self) -> Range<usize> {
+        self.own.clone()
+    }
+
+    /// Takes the next rows of those columns, whose bytes are their codes. Returns whether they still have so few
     /// different values that they count as discrete.
     ///
     /// # Panics
     /// If the rows are more than are left, of another width, or not each in one piece of memory.
     pub fn push_bytes(&mut self, bytes: ArrayView2<u8>) -> bool {
-        assert!(bytes.ncols() == self.columns && self.filled + bytes.nrows() <= self.rows);
-        let (first, columns) = (self.filled, self.columns);
+        assert!(bytes.ncols() == self.own.len() && self.filled + bytes.nrows() <= self.rows);
+        let (first, columns) = (self.filled, self.own.len());
         self.filled += bytes.nrows();
         self.blocks.par_iter_mut().enumerate().all(|(index, block)| {
             let part = bytes.slice(s![.., index * WIDTH..columns.min((index + 1) * WIDTH)]);
@@ -78,8 +92,10 @@ impl Levels {
         })
     }
 
-    /// The code of a row in a column.
-    pub fn code(&self, row: usize, column: usize) -> u8 {
-        self.blocks[column / WIDTH].code(row, column % WIDTH)
+    /// Each row's code in a column, from the rank that holds it.
+    pub fn codes(&self, column: usize) -> Result<Vec<u8>> {
+        let own =
+            self.own.contains(&column).then(|| self.blocks[(column - self.own.start) / WIDTH].codes(column % WIDTH));
+        self.team.gather(own.unwrap_or_default())
     }
 }

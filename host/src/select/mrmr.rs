@@ -61,17 +61,19 @@ pub fn mrmr(
     let [alone, with_class] = entropies(device, levels, |_| 0, &classes, true)?;
     let class_entropy = entropies_of_cells(device, &cells(levels.rows, |_| 0, &classes)[0], levels.rows)?;
     let relevance: Vec<f64> = alone.iter().zip(&with_class).map(|(x, xy)| (x + class_entropy - xy).max(0.0)).collect();
-    let (mut scores, mut redundancy) = (relevance.clone(), vec![0.0; levels.columns]);
-    let (mut is_open, mut picks) = (vec![true; levels.columns], Vec::<Pick>::new());
-    levels.excluded.iter().for_each(|&column| is_open[column] = false);
+    // These are for the columns that this rank holds.
+    let (own, team) = (levels.own(), &levels.team);
+    let (mut scores, mut redundancy) = (relevance.clone(), vec![0.0; own.len()]);
+    let (mut is_open, mut picks, mut last_entropy) = (vec![true; own.len()], Vec::<Pick>::new(), 0.0);
+    levels.excluded.iter().filter(|column| own.contains(column)).for_each(|column| is_open[column - own.start] = false);
 
     while picks.len() < count {
-        if let Some(&Pick { column: last, .. }) = picks.last() {
+        if let Some(last) = picks.last() {
+            let codes = levels.codes(last.column)?;
             let needs_class = matches!(criterion, Criterion::Jmi | Criterion::Cmim);
-            let [with_last, with_both] =
-                entropies(device, levels, |row| levels.code(row, last), &classes, needs_class)?;
-            for column in 0..levels.columns {
-                redundancy[column] += (alone[column] + alone[last] - with_last[column]).max(0.0);
+            let [with_last, with_both] = entropies(device, levels, |row| codes[row], &classes, needs_class)?;
+            for column in 0..own.len() {
+                redundancy[column] += (alone[column] + last_entropy - with_last[column]).max(0.0);
                 let (mean, is_first) = (redundancy[column] / picks.len() as f64, picks.len() == 1);
                 let joint = || with_last[column] + class_entropy - with_both[column];
                 scores[column] = match criterion {
@@ -79,17 +81,26 @@ pub fn mrmr(
                     Criterion::Miq => relevance[column] / (mean + LEAST_REDUNDANCY),
                     Criterion::Jmi => joint() + if is_first { 0.0 } else { scores[column] },
                     Criterion::Cmim => {
-                        (joint() - relevance[last]).max(0.0).min(if is_first { f64::MAX } else { scores[column] })
+                        (joint() - last.relevance).max(0.0).min(if is_first { f64::MAX } else { scores[column] })
                     }
                 };
             }
         }
-        let open = || (0..levels.columns).filter(|&column| is_open[column]);
-        let best = open().map(|column| scores[column]).fold(f64::MIN, f64::max);
-        let column = open().find(|&column| scores[column] >= best - TIE * best.max(1.0)).expect("a column is left");
-        let redundancy = redundancy[column] / picks.len().max(1) as f64;
-        picks.push(Pick { column, score: scores[column], relevance: relevance[column], redundancy });
-        is_open[column] = false;
+        let open = || (0..own.len()).filter(|&column| is_open[column]);
+        let best = team
+            .gather(vec![open().map(|column| scores[column]).fold(f64::MIN, f64::max)])?
+            .into_iter()
+            .fold(f64::MIN, f64::max);
+        let first = open().find(|&column| scores[column] >= best - TIE * best.max(1.0));
+        let figures = |at: usize| {
+            [(own.start + at) as f64, scores[at], relevance[at], redundancy[at] / picks.len().max(1) as f64, alone[at]]
+        };
+        let [column, score, relevance, redundancy, entropy] = team.gather(Vec::from_iter(first.map(figures)))?[0];
+        picks.push(Pick { column: column as usize, score, relevance, redundancy });
+        last_entropy = entropy;
+        if own.contains(&(column as usize)) {
+            is_open[column as usize - own.start] = false;
+        }
     }
     Ok(picks)
 }
@@ -149,7 +160,7 @@ fn entropies(
         let counted: Vec<[Vec<u32>; 2]> = blocks.par_iter().map(tables).collect();
         for (table, found) in found.iter_mut().enumerate().take(1 + usize::from(by_class)) {
             let runs = counted.iter().flat_map(|tables| tables[table].chunks(tables[table].len() / WIDTH));
-            let runs: Vec<&[u32]> = runs.take(levels.columns - found.len()).collect();
+            let runs: Vec<&[u32]> = runs.take(levels.own.len() - found.len()).collect();
             found.extend(device.entropy_sums(&runs)?.into_iter().map(|sum| entropy(sum, levels.rows)));
         }
     }

@@ -24,7 +24,8 @@ fn random_table(random: &mut Rng) -> (Array2<u8>, Vec<f64>) {
 
 /// The same table as bytes, as an array of numbers, and as compressed rows.
 fn in_each_form(table: &Array2<u8>) -> Vec<Levels> {
-    let (mut pushed, numbers) = (Levels::new(table.nrows(), table.ncols()).unwrap(), table.mapv(f64::from));
+    let (mut pushed, numbers) =
+        (Levels::new(table.nrows(), table.ncols(), &Default::default()).unwrap(), table.mapv(f64::from));
     assert!(table.axis_chunks_iter(ndarray::Axis(0), 7).all(|rows| pushed.push_bytes(rows)));
     let (dense, all) = (Rows::Dense64(numbers.view()), Vec::from_iter(0..table.nrows() as u32));
     let sparse = SparseRows::gather(dense, &all);

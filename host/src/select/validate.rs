@@ -25,17 +25,15 @@ impl Laid<'_> {
             let dealt = |is_held: bool| {
                 deck.iter().enumerate().filter(move |row| (row.0 % folds == fold) == is_held).map(|row| *row.1)
             };
-            let steps = self.cover(levels, &classes, dealt(false).collect()).steps;
+            let steps = self.cover(levels, &classes, dealt(false).collect())?.steps;
             // A jnsq column comes from the class, so a new row has none.
-            let features: Vec<usize> =
-                steps.iter().map(|step| step.column).filter(|&column| column < levels.columns).collect();
+            let features =
+                steps.iter().filter(|step| step.column < levels.columns).map(|step| levels.codes(step.column));
+            let features = features.collect::<Result<Vec<_>>>()?;
             let by_pattern = |rows: &mut dyn Iterator<Item = u32>| {
                 let mut found = FxHashMap::<Vec<u8>, Vec<u32>>::default();
                 for row in rows.map(|row| row as usize) {
-                    found
-                        .entry(features.iter().map(|&column| levels.code(row, column)).collect())
-                        .or_default()
-                        .push(classes[row]);
+                    found.entry(features.iter().map(|codes| codes[row]).collect()).or_default().push(classes[row]);
                 }
                 found
             };
@@ -44,9 +42,9 @@ impl Laid<'_> {
                 let predicted = commonest(known.get(&pattern).cloned().unwrap_or_else(|| nearest(&known, &pattern)));
                 truths.iter().filter(|&&truth| truth == predicted).count()
             };
-            by_pattern(&mut dealt(true)).into_iter().collect::<Vec<_>>().into_par_iter().map(right).sum::<usize>()
+            Ok(by_pattern(&mut dealt(true)).into_iter().collect::<Vec<_>>().into_par_iter().map(right).sum::<usize>())
         };
-        Ok((0..folds).map(of_fold).sum::<usize>() as f64 / levels.rows as f64)
+        Ok((0..folds).map(of_fold).sum::<Result<usize>>()? as f64 / levels.rows as f64)
     }
 }
 

@@ -55,7 +55,7 @@ impl Trainer<'_> {
 
     fn decisions(&self, function: &Function, rows: &[u32]) -> Result<Vec<f64>> {
         let (vectors, coefficients): (Vec<u32>, Vec<f64>) = function.support.iter().copied().unzip();
-        let scores = solver::exact(self.kernels, self.points).weighted_sums(rows, &vectors, &coefficients)?;
+        let scores = solver::exact(self.kernels, self.held).weighted_sums(rows, &vectors, &coefficients)?;
         Ok(scores.into_iter().map(|score| score - function.summary.rho).collect())
     }
 
@@ -68,7 +68,7 @@ impl Trainer<'_> {
         }
         let plain = Parameters { probability: false, ..self.parameters.clone() };
         let folds = Folds::plain(rows, FOLDS.min(rows.len()), &mut random);
-        let predictions = Trainer { parameters: &plain, ..*self }.predict_held_out(&folds, &mut [], random)?;
+        let predictions = Trainer { parameters: &plain, ..*self }.predict_held_out(&folds, &[], random)?;
         let errors: Vec<f64> =
             rows.iter().map(|&row| self.examples.targets[row as usize] - predictions[row as usize]).collect();
         Ok(Some(Calibration::laplace(&errors)))

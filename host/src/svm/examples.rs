@@ -41,7 +41,7 @@ impl<'a> Examples<'a> {
     }
 
     pub(super) fn all(&self) -> Vec<u32> {
-        (0..self.rows.len() as u32).collect()
+        (0..self.targets.len() as u32).collect()
     }
 
     /// Those of `rows` that take part.
@@ -49,8 +49,7 @@ impl<'a> Examples<'a> {
         rows.iter().copied().filter(|&row| self.weight(row) > 0.0).collect()
     }
 
-    pub(super) fn check(&self, kind: Kind) -> Result<()> {
-        let rows = self.rows.len();
+    pub(super) fn check(&self, kind: Kind, rows: usize) -> Result<()> {
         for (name, given) in [("targets", self.targets.len()), ("weights", self.weights.map_or(rows, <[f64]>::len))] {
             if given != rows {
                 return Err(Error::Invalid(format!("there are {rows} rows but {given} {name}")));

@@ -1,5 +1,7 @@
 //! The five types of SVM as instances of the solver's one problem form.
 
+use serde::{Deserialize, Serialize};
+
 use super::solver::{Problem, Solution, Variable};
 use super::{Examples, Kind, Parameters};
 
@@ -14,13 +16,14 @@ pub(super) struct Form<'a> {
 }
 
 /// What LIBSVM prints about one decision function.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Summary {
     /// Two-variable steps taken.
     pub iterations: u64,
     /// The name and value of the setting with which the sibling type would find this solution:
     /// `nu` for C-SVC with equal costs and for ε-SVR, `C` for ν-SVC, and `epsilon` for ν-SVR.
-    pub equivalent: Option<(&'static str, f64)>,
+    #[serde(deserialize_with = "named_setting")]
+    pub equivalent: Option<(Name, f64)>,
     /// The dual objective.
     pub objective: f64,
     /// The threshold.
@@ -31,8 +34,16 @@ pub struct Summary {
     pub bounded_vectors: usize,
 }
 
+/// Behind this alias, serde does not take the text for one that is borrowed from its input.
+type Name = &'static str;
+
+fn named_setting<'a, D: serde::Deserializer<'a>>(from: D) -> Result<Option<(Name, f64)>, D::Error> {
+    let found = Option::<(String, f64)>::deserialize(from)?;
+    Ok(found.and_then(|(name, value)| Some((["nu", "C", "epsilon"].into_iter().find(|&known| known == name)?, value))))
+}
+
 /// A fitted decision function.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Function {
     /// Rows of the data set and their coefficients, in the order of the form's rows.
     pub support: Vec<(u32, f64)>,

@@ -21,6 +21,15 @@ impl<'a> Kernels<'a> {
             Gram::Precomputed => Self { exact: Box::new(Lookup), narrow: None, kernel: Kernel::Linear },
         }
     }
+
+    /// All that the solver's decisions take from the device.
+    pub fn traits(&self, points: &Points) -> [f64; 6] {
+        let exact =
+            [self.exact.batch() as f64, self.exact.cost(points), u8::from(self.exact.collapses_linear_sums()).into()];
+        let narrow =
+            self.narrow.map_or([0.0; 3], |own| [own.blocks.batch() as f64, own.blocks.cost(points), own.error]);
+        bytemuck::cast([exact, narrow])
+    }
 }
 
 impl Gram {

@@ -4,15 +4,17 @@ use rayon::prelude::*;
 
 use super::model::{Model, vectors_in};
 use crate::Result;
-use crate::data::{Frame, Origin, Points, SparseRows};
+use crate::data::{Frame, Holding, Origin, SparseRows};
 
 /// Coefficients whose sum is below this share of their sizes were meant to sum to 0.
 const BALANCED: f64 = 1e-11;
 
 /// `w·origin`: what training in a shifted frame leaves out of every score.
-pub(super) fn score_of_origin(points: &Points, terms: &[(u32, f64)]) -> f64 {
-    let weights = points.combine(terms.iter().copied());
-    points.frame().origin().map(|(column, shift)| weights[column] * shift).sum()
+pub(super) fn score_of_origin(held: Holding, terms: &[(u32, f64)]) -> Result<f64> {
+    let own = terms.iter().filter(|term| held.own().contains(&term.0));
+    let mut weights = held.points.combine(own.map(|term| (term.0 - held.own().start, term.1)));
+    held.team.sum(&mut weights)?;
+    Ok(held.points.frame().origin().map(|(column, shift)| weights[column] * shift).sum())
 }
 
 /// The weight vector of each function. It is summed about the vectors' centre, because the rounding

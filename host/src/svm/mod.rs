@@ -15,6 +15,7 @@
 //! ```
 
 mod calibrate;
+mod checkpoint;
 mod decide;
 mod examples;
 mod folds;
@@ -36,12 +37,13 @@ mod train;
 mod trainer;
 mod validate;
 
+pub use checkpoint::Checkpoint;
 pub use decide::Estimates;
 pub use examples::Examples;
 pub use forms::Summary;
 pub use model::{Model, Notes};
 pub use model_file::KernelTerms;
-pub use parameters::{Gram, Kind, Monitor, Parameters};
+pub use parameters::{Gram, Kind, Monitor, Parameters, Split};
 pub use predict::Predictor;
 pub use score::Score;
 pub use train::{Training, train};

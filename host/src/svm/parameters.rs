@@ -3,8 +3,9 @@
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
+use super::Checkpoint;
 use crate::device::Kernel;
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// The type of SVM.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +65,16 @@ impl std::fmt::Debug for Monitor {
     }
 }
 
+/// How the ranks of a team share a training. Each gives the targets and weights of all rows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Split {
+    /// Each rank holds a run of the rows, and all solve each problem together
+    #[default]
+    Rows,
+    /// Each rank holds all rows, and solves some of the pairs, folds or grid points
+    Tasks,
+}
+
 /// How to train. A type of SVM ignores the settings that it has no use for.
 #[derive(Clone, Debug)]
 pub struct Parameters {
@@ -91,6 +102,12 @@ pub struct Parameters {
     pub cache_bytes: usize,
     /// Watches the solver, and may stop it.
     pub monitor: Option<Monitor>,
+    /// Where the training is saved as it goes.
+    pub checkpoint: Option<Arc<Checkpoint>>,
+    /// The ranks that train together. Only the first gets the model's vectors.
+    pub team: Team,
+    /// How they share the work.
+    pub split: Split,
 }
 
 impl Parameters {
@@ -109,7 +126,15 @@ impl Parameters {
             shrinking: true,
             cache_bytes: cache_within(crate::memory::free()),
             monitor: None,
+            checkpoint: None,
+            team: Team::default(),
+            split: Split::default(),
         }
+    }
+
+    /// The team if it splits the work in this way, and else this rank alone.
+    pub(super) fn team_for(&self, split: Split) -> Team {
+        if self.split == split { self.team.clone() } else { Team::default() }
     }
 
     /// The cost for rows with this label.

@@ -22,7 +22,7 @@ pub(super) enum Calibration {
 }
 
 /// The probability of a pair's first class is `1 / (1 + exp(slope · decision + offset))`.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub(super) struct Sigmoid {
     pub slope: f64,
     pub offset: f64,

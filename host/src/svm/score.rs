@@ -1,7 +1,7 @@
 //! How well predictions match their targets.
 
 /// Running figures, in constant memory.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Score {
     /// The rows seen.
     pub rows: usize,
@@ -18,16 +18,23 @@ impl Score {
     /// Takes in more rows. Sums are kept about the running means, so an offset cannot cancel them.
     pub fn add(&mut self, predictions: &[f64], targets: &[f64]) {
         for (&prediction, &target) in predictions.iter().zip(targets) {
-            self.rows += 1;
-            self.right += usize::from(prediction == target);
-            self.squared_error += (prediction - target).powi(2);
-            let (steps, rows) = ([prediction - self.means[0], target - self.means[1]], self.rows as f64);
-            self.products += steps[0] * steps[1] * (rows - 1.0) / rows;
-            for ((mean, squares), step) in self.means.iter_mut().zip(&mut self.squares).zip(steps) {
-                *mean += step / rows;
-                *squares += step * step * (rows - 1.0) / rows;
-            }
+            let (right, squared_error) = (usize::from(prediction == target), (prediction - target).powi(2));
+            self.join(Self { rows: 1, right, squared_error, means: [prediction, target], ..Self::default() });
         }
+    }
+
+    /// Takes in the rows that `other` has seen.
+    #[inline]
+    pub fn join(&mut self, other: Self) {
+        let (steps, rows) = ([0, 1].map(|at| other.means[at] - self.means[at]), self.rows + other.rows);
+        let share = other.rows as f64 / rows.max(1) as f64;
+        self.products += other.products + steps[0] * steps[1] * self.rows as f64 * share;
+        for (at, step) in steps.into_iter().enumerate() {
+            self.means[at] += step * share;
+            self.squares[at] += other.squares[at] + step * step * self.rows as f64 * share;
+        }
+        (self.rows, self.right) = (rows, self.right + other.right);
+        self.squared_error += other.squared_error;
     }
 
     /// The percentage of rows predicted exactly.

@@ -50,7 +50,7 @@ impl Trainer<'_> {
             Some(screened) => screened,
             None => Screened {
                 rows: sample.rows.to_vec(),
-                solution: solver::solve(self.kernels, self.points, sample.problem(None), settings)?,
+                solution: solver::solve(self.kernels, self.held, sample.problem(None), settings)?,
             },
         };
         let support = solution.coefficients.iter().filter(|&&coefficient| coefficient != 0.0).count();
@@ -76,7 +76,7 @@ impl Trainer<'_> {
             places.sort_unstable();
             (rows, wanted) = (rows_at(&places), places.len() / 2 + SPARE_ROWS);
             let problem = Form { rows: &rows, ..form }.problem(earlier.as_ref());
-            solution = solver::solve(self.kernels, self.points, problem, settings)?;
+            solution = solver::solve(self.kernels, self.held, problem, settings)?;
         }
     }
 
@@ -92,7 +92,7 @@ impl Trainer<'_> {
     ) -> Result<(Extremes, Vec<usize>)> {
         let terms = rows.iter().zip(&solution.coefficients).filter(|term| *term.1 != 0.0);
         let (vectors, coefficients): (Vec<u32>, Vec<f64>) = terms.unzip();
-        let (source, threshold) = (solver::exact(self.kernels, self.points), solution.slopes[0]);
+        let (source, threshold) = (solver::exact(self.kernels, self.held), solution.slopes[0]);
         let (mut outside, mut nearest, mut furthest) = (Extremes::NONE, Vec::new(), f64::INFINITY);
         for (pass, rows) in form.rows.chunks(PASS_ROWS).enumerate() {
             let scores = source.weighted_sums(rows, &vectors, &coefficients)?;

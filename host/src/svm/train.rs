@@ -4,9 +4,9 @@ use super::folds::Random;
 use super::forms::Summary;
 use super::kernels::Kernels;
 use super::trainer::{Fit, Shortfall, Trainer};
-use super::{Examples, Gram, Kind, Model, Parameters, linear, precomputed};
-use crate::data::{Frame, Origin, Points, SparseRows};
-use crate::device::{Device, Kernel};
+use super::{Examples, Gram, Kind, Model, Parameters, Split, linear, precomputed};
+use crate::data::{Holding, Origin};
+use crate::device::{Device, Exact, Kernel};
 use crate::{Error, Result};
 
 /// Kernel values of this size could no longer be summed.
@@ -26,26 +26,28 @@ pub struct Training {
 
 /// Trains a model. Check [`Training::gap`] afterwards.
 pub fn train(device: &dyn Device, examples: Examples, parameters: &Parameters) -> Result<Training> {
-    with_points(examples, parameters, |points| {
-        let (kernels, shortfall) = (Kernels::new(device, parameters.gram, points, points), Shortfall::default());
+    with_rows(device, examples, parameters, |held, kernels| {
+        let (shortfall, dealer) = (&Shortfall::default(), &parameters.team_for(Split::Tasks));
         let trainer = Trainer {
             examples: &examples,
-            points,
+            held,
+            dealer: Some(dealer),
             kernels: &kernels,
             parameters,
-            shortfall: &shortfall,
+            shortfall,
             in_fold: false,
         };
         let Fit { mut machine, vectors, mut functions } =
             trainer.fit(&examples.all(), None, Random::new(parameters.seed))?;
+        shortfall.share(dealer)?;
         if parameters.gram == Gram::Kernel(Kernel::Linear) {
             for (rho, function) in machine.rho.iter_mut().zip(&mut functions) {
-                *rho += linear::score_of_origin(points, &function.support);
+                *rho += linear::score_of_origin(held, &function.support)?;
                 function.summary.rho = *rho;
             }
         }
         let vectors = match parameters.gram {
-            Gram::Kernel(_) => SparseRows::gather(examples.rows, &vectors),
+            Gram::Kernel(_) => held.originals(&vectors)?,
             Gram::Precomputed => precomputed::serials(examples.rows, &vectors),
         };
         let summaries = functions.into_iter().map(|function| function.summary).collect();
@@ -57,29 +59,39 @@ pub fn train(device: &dyn Device, examples: Examples, parameters: &Parameters) -
     })
 }
 
-/// Checks a job, and gives `work` its rows in the frame that suits it.
-pub(super) fn with_points<R>(
+/// Checks a job, and gives `work` its rows in the frame that suits it, and their kernel values.
+pub(super) fn with_rows<R>(
+    device: &dyn Device,
     examples: Examples,
     parameters: &Parameters,
-    work: impl FnOnce(&Points) -> Result<R>,
+    work: impl FnOnce(Holding, Kernels) -> Result<R>,
 ) -> Result<R> {
+    let (team, gram) = (&parameters.team_for(Split::Rows), parameters.gram);
     parameters.check()?;
-    examples.check(parameters.kind)?;
+    examples.check(parameters.kind, team.runs(examples.rows.len())?.1)?;
     if parameters.kind == Kind::NuSvc {
         check_nu(&examples, parameters.nu)?;
     }
     // Except in one-class, coefficients sum to 0, so under the linear kernel a shift moves only rho.
-    let shifts = parameters.gram == Gram::Kernel(Kernel::Linear) && parameters.kind != Kind::OneClass;
-    let frame = Frame::new(&[examples.rows], if shifts { Origin::Centre } else { parameters.gram.origin() })?;
-    let points = Points::new(examples.rows, &frame)?;
-    match parameters.gram {
-        Gram::Precomputed => precomputed::check_serials(examples.rows, examples.rows.last_feature())?,
-        Gram::Kernel(kernel) if kernel.largest(&points, &points) > LARGEST_KERNEL_VALUE => {
-            return Err(Error::Overflow);
+    let shifts = gram == Gram::Kernel(Kernel::Linear) && parameters.kind != Kind::OneClass;
+    Holding::with(team, examples.rows, if shifts { Origin::Centre } else { gram.origin() }, |mut held| {
+        let points = held.points;
+        match gram {
+            Gram::Precomputed if !team.is_alone() => {
+                return Err(Error::Invalid("a precomputed kernel must be whole on every rank".into()));
+            }
+            Gram::Precomputed => precomputed::check_serials(examples.rows, examples.rows.last_feature())?,
+            Gram::Kernel(kernel) if kernel.largest(points, points) > LARGEST_KERNEL_VALUE => {
+                return Err(Error::Overflow);
+            }
+            Gram::Kernel(kernel) => held.needs_originals = Exact::subtracts(points, kernel),
         }
-        Gram::Kernel(_) => {}
-    }
-    work(&points)
+        let kernels = Kernels::new(device, gram, points, points);
+        if !team.gather(vec![kernels.traits(points)])?.is_sorted_by(|a, b| a == b) {
+            return Err(Error::Invalid("ranks that solve a problem together need devices of one kind".into()));
+        }
+        work(held, kernels)
+    })
 }
 
 /// Each class of a pair must be able to carry half of `nu`. The most uneven pair sets the limit.

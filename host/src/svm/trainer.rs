@@ -3,6 +3,8 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use ndarray::Array2;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::decide::Decider;
 use super::folds::Random;
@@ -12,10 +14,10 @@ use super::machine::{Machine, pairs};
 use super::probability::Calibration;
 use super::screen::Screened;
 use super::solver::{self, Settings, Solution};
-use super::{Examples, Kind, Parameters};
-use crate::data::Points;
+use super::{Checkpoint, Examples, Kind, Parameters};
+use crate::data::Holding;
 use crate::parallel::map_limited;
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// A ν-SVC margin is trusted once it is this many times the gap.
 const MARGIN_TO_GAP: f64 = 10.0;
@@ -36,6 +38,17 @@ impl Shortfall {
         self.gap.fetch_max(gap.abs().to_bits(), Ordering::Relaxed);
     }
 
+    fn join(&self, gap: f64, lacked_margin: bool) {
+        self.note(gap);
+        self.lacked_margin.fetch_or(lacked_margin, Ordering::Relaxed);
+    }
+
+    /// Takes in those of the other ranks.
+    pub fn share(&self, team: &Team) -> Result<()> {
+        team.gather_any((self.gap(), self.lacked_margin()))?.into_iter().for_each(|own| self.join(own.0, own.1));
+        Ok(())
+    }
+
     pub fn gap(&self) -> f64 {
         f64::from_bits(self.gap.load(Ordering::Relaxed))
     }
@@ -48,7 +61,9 @@ impl Shortfall {
 #[derive(Clone, Copy)]
 pub(super) struct Trainer<'a> {
     pub examples: &'a Examples<'a>,
-    pub points: &'a Points<'a>,
+    pub held: Holding<'a>,
+    /// The ranks to deal tasks to, each of which then holds all rows.
+    pub dealer: Option<&'a Team>,
     pub kernels: &'a Kernels<'a>,
     pub parameters: &'a Parameters,
     pub shortfall: &'a Shortfall,
@@ -87,15 +102,15 @@ impl<'a> Trainer<'a> {
             .map(|(function, pair)| (function, pair, random.reserve(draws(pair))))
             .collect();
         let at_once = self.at_once(pairs(classes.len()).map(size).max().unwrap_or(1));
-        let solved = map_limited(&tasks, at_once, |(function, (first, second), random)| {
+        let solved = self.deal(&tasks, at_once, |trainer, (function, (first, second), random)| {
             let (first, second) = (&classes[*first], &classes[*second]);
             let rows = [&first.rows[..], &second.rows[..]].concat();
             let form = self.form(&rows, [first.label, second.label]);
-            let function = self.solve(form, earlier(*function))?;
+            let function = trainer.solve(form, earlier(*function))?;
             let sigmoid = self
                 .parameters
                 .probability
-                .then(|| self.calibrate_pair(form, &function, random.clone()))
+                .then(|| trainer.calibrate_pair(form, &function, random.clone()))
                 .transpose()?;
             Ok((function, sigmoid))
         })?;
@@ -107,10 +122,24 @@ impl<'a> Trainer<'a> {
         Ok(fit)
     }
 
+    /// Gives every rank the result of each task, which one rank works out with at most `at_once` others.
+    pub fn deal<T: Sync, R: Send + Serialize + DeserializeOwned>(
+        &self,
+        tasks: &[T],
+        at_once: usize,
+        work: impl Fn(&Self, &T) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let alone = Self { dealer: None, ..*self };
+        let own = |tasks: &[&T]| map_limited(tasks, at_once, |task| work(&alone, task));
+        self.dealer.unwrap_or(&Team::default()).deal(tasks, own)
+    }
+
     /// How many problems of `rows` rows may be solved side by side. Each gets all the cache that it
     /// could fill, so that no result depends on how many really are.
     pub fn at_once(&self, rows: usize) -> usize {
-        match solver::caches(self.kernels, self.points) {
+        match solver::caches(self.kernels, self.held) {
+            // Collectives come one at a time.
+            _ if !self.held.team.is_alone() => 1,
             true => self.parameters.cache_bytes / rows.saturating_mul(rows).saturating_mul(size_of::<f32>()).max(1),
             false => usize::MAX,
         }
@@ -123,31 +152,55 @@ impl<'a> Trainer<'a> {
         Form { examples: self.examples, parameters: self.parameters, rows, pair }
     }
 
-    pub fn decider<'b>(&self, fit: &'b Fit) -> Decider<'b>
-    where
-        'a: 'b,
-    {
-        Decider {
-            machine: &fit.machine,
-            kernels: self.kernels,
-            vectors: self.points.select(&fit.vectors),
-            collapsed: false,
-        }
+    /// The predictions of `fit` for `rows`. Each rank makes those for the rows that it holds.
+    pub fn predict(&self, fit: &Fit, rows: &[u32]) -> Result<Vec<f64>> {
+        let (places, own) = (self.held.places(rows), self.held.own());
+        let found = self.held.invite(&fit.vectors)?.with(&fit.vectors, |vectors| {
+            let (decider, rows) = (
+                Decider { machine: &fit.machine, kernels: self.kernels, vectors, collapsed: false },
+                self.held.points.select(&places),
+            );
+            if self.parameters.probability {
+                Ok(decider.estimate(rows, true)?.predictions)
+            } else {
+                decider.predict(rows)
+            }
+        });
+        let mut found = found.map_err(|error| error.after(own.start as usize))?.into_iter();
+        let mut all: Vec<f64> =
+            rows.iter().map(|row| own.contains(row).then(|| found.next()).flatten().unwrap_or(0.0)).collect();
+        self.held.team.sum(&mut all)?;
+        Ok(all)
     }
 
     pub fn solve(&self, form: Form, earlier: Option<&Function>) -> Result<Function> {
+        let saved = self.parameters.checkpoint.as_deref().map(|file| (file, Checkpoint::key(&form.problem(None))));
+        if let Some(function) = saved.and_then(|(file, key)| file.finished(&key)) {
+            return Ok(function);
+        }
+        let own = Shortfall::default();
+        let function = Trainer { shortfall: &own, ..*self }.solve_anew(form, earlier)?;
+        self.shortfall.join(own.gap(), own.lacked_margin());
+        if let Some((file, key)) = saved.filter(|_| own.gap() <= self.parameters.tolerance && !own.lacked_margin()) {
+            file.finish(key, &function)?;
+        }
+        Ok(function)
+    }
+
+    fn solve_anew(&self, form: Form, earlier: Option<&Function>) -> Result<Function> {
         let settings = Settings {
             tolerance: self.parameters.tolerance,
             shrinking: self.parameters.shrinking,
             cache_bytes: self.parameters.cache_bytes,
             most_steps: (2000 * form.rows.len() as u64).max(100_000_000),
             monitor: self.parameters.monitor.as_ref(),
+            checkpoint: self.parameters.checkpoint.as_deref(),
         };
         if let Some(Screened { rows, solution }) = self.screen(form, settings)? {
             self.shortfall.note(solution.gap);
             return Ok(form.function(&rows, solution));
         }
-        let mut solution = solver::solve(self.kernels, self.points, form.problem(earlier), settings)?;
+        let mut solution = solver::solve(self.kernels, self.held, form.problem(earlier), settings)?;
         self.shortfall.note(solution.gap);
         if self.parameters.kind == Kind::NuSvc && solution.gap <= settings.tolerance {
             solution = self.resolve_margin(form, solution, settings)?;
@@ -158,7 +211,7 @@ impl<'a> Trainer<'a> {
     /// ν-SVC divides by its margin, so a margin near the gap would give noise. Solves more finely
     /// until it stands clear, or proves to be zero.
     fn resolve_margin(&self, form: Form, mut solution: Solution, mut settings: Settings) -> Result<Solution> {
-        let least = LEAST_MARGIN * self.kernels.kernel.largest(self.points, self.points).min(1e3);
+        let least = LEAST_MARGIN * self.kernels.kernel.largest(self.held.points, self.held.points).min(1e3);
         while Form::margin(&solution) <= (MARGIN_TO_GAP * solution.gap).max(least) {
             if solution.gap > settings.tolerance {
                 self.shortfall.note(solution.gap / Form::margin(&solution).max(least));
@@ -180,7 +233,7 @@ impl<'a> Trainer<'a> {
                 .for_each(|(variable, &value)| variable.value = value);
             settings.tolerance = solution.gap / MARGIN_TO_GAP;
             let steps = solution.steps;
-            solution = solver::solve(self.kernels, self.points, problem, settings)?;
+            solution = solver::solve(self.kernels, self.held, problem, settings)?;
             solution.steps += steps;
         }
         Ok(solution)
@@ -189,7 +242,7 @@ impl<'a> Trainer<'a> {
     /// `spans` are the rows of each class, or all rows if there are no classes.
     fn assemble(&self, spans: &[&[u32]], labels: Vec<i32>, functions: Vec<Function>) -> Fit {
         const UNUSED: u32 = u32::MAX;
-        let mut places = vec![UNUSED; self.points.len()];
+        let mut places = vec![UNUSED; self.held.len];
         functions.iter().flat_map(|function| &function.support).for_each(|term| places[term.0 as usize] = 0);
         let (mut vectors, mut counts) = (Vec::new(), Vec::new());
         for span in spans {

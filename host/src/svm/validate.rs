@@ -1,17 +1,18 @@
 //! Cross-validation, at one setting or over a grid of them.
 
+use std::sync::{Mutex, PoisonError};
+
 use super::folds::{Folds, Random};
-use super::kernels::Kernels;
+use super::machine::pairs;
 use super::stored::Stored;
-use super::train::with_points;
+use super::train::with_rows;
 use super::trainer::{Fit, Shortfall, Trainer};
-use super::{Examples, Gram, Kind, Parameters, Score};
+use super::{Examples, Gram, Kind, Parameters, Score, Split};
 use crate::device::Device;
-use crate::parallel::map_limited;
 use crate::{Error, Result};
 
 /// The outcome of a cross-validation.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Validation {
     /// How well the held-out rows were predicted.
     pub score: Score,
@@ -46,11 +47,11 @@ pub fn validate_costs(
     if folds < 2 || !costs.is_sorted() {
         return Err(Error::Invalid("cross-validation needs at least 2 folds, and costs in rising order".into()));
     }
-    with_points(examples, parameters, |points| {
-        let mut kernels = Kernels::new(device, parameters.gram, points, points);
-        if costs.len() * folds > 10 && parameters.gram != Gram::Precomputed {
-            kernels = Stored::if_worthwhile(kernels, points, parameters.cache_bytes)?;
+    with_rows(device, examples, parameters, |held, mut kernels| {
+        if costs.len() * folds > 10 && parameters.gram != Gram::Precomputed && held.team.is_alone() {
+            kernels = Stored::if_worthwhile(kernels, held.points, parameters.cache_bytes)?;
         }
+        let dealer = &parameters.team_for(Split::Tasks);
         let (all, mut random) = (examples.counted(&examples.all()), Random::new(parameters.seed));
         if all.len() < 2 {
             return Err(Error::Invalid("cross-validation needs at least 2 rows".into()));
@@ -59,7 +60,7 @@ pub fn validate_costs(
             true => Folds::stratified(&examples.classes(&all)?, folds, &mut random),
             false => Folds::plain(&all, folds.min(all.len()), &mut random),
         };
-        let mut earlier: Vec<Option<Fit>> = (0..if costs.len() > 1 { folds.len() } else { 0 }).map(|_| None).collect();
+        let earlier: Vec<Mutex<_>> = (0..if costs.len() > 1 { folds.len() } else { 0 }).map(|_| None.into()).collect();
         let mut validations: Vec<Validation> = Vec::new();
         for &cost in costs {
             if let (Kind::NuSvc | Kind::OneClass, Some(same)) = (parameters.kind, validations.last()) {
@@ -67,11 +68,19 @@ pub fn validate_costs(
                 continue;
             }
             let (parameters, shortfall) = (&Parameters { cost, ..parameters.clone() }, &Shortfall::default());
-            let trainer =
-                Trainer { examples: &examples, points, kernels: &kernels, parameters, shortfall, in_fold: true };
+            let trainer = Trainer {
+                examples: &examples,
+                held,
+                dealer: Some(dealer),
+                kernels: &kernels,
+                parameters,
+                shortfall,
+                in_fold: true,
+            };
             let (predictions, mut score) =
-                (trainer.predict_held_out(&folds, &mut earlier, random.clone())?, Score::default());
+                (trainer.predict_held_out(&folds, &earlier, random.clone())?, Score::default());
             all.iter().for_each(|&row| score.add(&[predictions[row as usize]], &[examples.targets[row as usize]]));
+            shortfall.share(dealer)?;
             validations.push(Validation { score, gap: shortfall.gap(), lacked_margin: shortfall.lacked_margin() });
         }
         Ok(validations)
@@ -84,7 +93,7 @@ impl Trainer<'_> {
     pub(super) fn predict_held_out(
         &self,
         folds: &Folds,
-        fits: &mut [Option<Fit>],
+        fits: &[Mutex<Option<Fit>>],
         mut random: Random,
     ) -> Result<Vec<f64>> {
         let probability = self.parameters.probability;
@@ -96,25 +105,32 @@ impl Trainer<'_> {
         // Only a classifier's predictions depend on its probability terms.
         let parameters =
             &Parameters { probability: probability && self.parameters.kind.classifies(), ..self.parameters.clone() };
-        let by_fold = map_limited(&tasks, self.at_once(self.points.len()), |(fold, random)| {
-            let (earlier, held_out) = (fits.get(*fold), self.points.select(folds.held_out(*fold)));
-            let fit = Trainer { parameters, ..*self }.fit(
-                &folds.others(*fold),
-                earlier.and_then(Option::as_ref),
-                random.clone(),
-            )?;
-            let predictions = match parameters.probability {
-                true => self.decider(&fit).estimate(held_out, true)?.predictions,
-                false => self.decider(&fit).predict(held_out)?,
-            };
-            Ok((predictions, earlier.map(|_| fit)))
-        })?;
-        let mut predictions = vec![0.0; self.points.len()];
-        for ((fold, _), (own, fit)) in tasks.iter().zip(by_fold) {
-            folds.held_out(*fold).iter().zip(own).for_each(|(&row, prediction)| predictions[row as usize] = prediction);
-            if let Some(place) = fits.get_mut(*fold) {
-                *place = fit;
+        let of_fold = |trainer: &Trainer, (fold, random): &(usize, Random)| {
+            let (trainer, mut kept) = (
+                Trainer { parameters, ..*trainer },
+                fits.get(*fold).map(|fit| fit.lock().unwrap_or_else(PoisonError::into_inner)),
+            );
+            let fit =
+                trainer.fit(&folds.others(*fold), kept.as_ref().and_then(|kept| kept.as_ref()), random.clone())?;
+            let predictions = trainer.predict(&fit, folds.held_out(*fold));
+            if let Some(kept) = &mut kept {
+                **kept = Some(fit);
             }
+            predictions
+        };
+        // With more ranks than folds, the pairs of each fold may keep more of them busy.
+        let ranks = self.dealer.map_or(1, |team| team.size());
+        let has_more_pairs = || {
+            Ok(parameters.kind.classifies()
+                && pairs(self.examples.classes(&folds.others(0))?.len()).count() > tasks.len())
+        };
+        let by_fold = match ranks > tasks.len() && (has_more_pairs() as Result<_>)? {
+            true => tasks.iter().map(|task| of_fold(self, task)).collect::<Result<_>>()?,
+            false => self.deal(&tasks, self.at_once(self.held.len), of_fold)?,
+        };
+        let mut predictions = vec![0.0; self.held.len];
+        for ((fold, _), own) in tasks.iter().zip(by_fold) {
+            folds.held_out(*fold).iter().zip(own).for_each(|(&row, prediction)| predictions[row as usize] = prediction);
         }
         Ok(predictions)
     }

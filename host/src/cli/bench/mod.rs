@@ -110,7 +110,7 @@ fn compare(run: &mut Run, jobs: &[&dyn Job]) -> Result<()> {
         for &job in jobs {
             let included = |device: &str, most: f64, flag: &str| {
                 if !fits(job, most) {
-                    eprintln!("note: {} would be slow on {device}, which is left out; {flag} runs it", job.name());
+                    tell!("note: {} would be slow on {device}, which is left out; {flag} runs it", job.name());
                 }
                 fits(job, most)
             };

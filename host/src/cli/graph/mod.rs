@@ -3,11 +3,12 @@
 mod flags;
 mod truth;
 
+use std::io::Write;
 use std::path::Path;
 
 use clap::ValueEnum;
 use gpoint::GPoint;
-use millrace::data::export::{Format, Grid};
+use millrace::data::export::{Format, Grid, Push};
 use millrace::data::input::{InputOptions, Scene, Schema, envi_files, read_map};
 use millrace::device::Device;
 use millrace::graph::{self, Labelling, Mbo, Samples, Settings};
@@ -15,6 +16,7 @@ use millrace::{Error, Result};
 
 use super::input::print_notes;
 use super::plot::{ClassMaps, Picture};
+use super::relay::{relay, waiting_room};
 use super::run::Run;
 pub use flags::Graph;
 use flags::{Common, Scheme};
@@ -47,7 +49,9 @@ impl Common {
         Grid::check(&self.out)?;
         let (label, ignore) = (self.label.clone(), self.ignore.clone());
         let options = InputOptions { label, ignore, table: self.table.options(), ..InputOptions::default() };
-        run.read(|| Scene::open(&self.data, &options)).inspect(|scene| print_notes(scene.notes()))
+        // A rank reads only its own points.
+        let most = if run.team.is_alone() { Scene::HELD_VALUES } else { 0 };
+        run.read(|| Scene::holding(&self.data, &options, most)).inspect(|scene| print_notes(scene.notes()))
     }
 
     fn settings(&self, run: &Run) -> Settings {
@@ -58,6 +62,7 @@ impl Common {
             samples,
             patch: self.patch,
             seed: run.options.seed,
+            team: run.team.clone(),
             ..Settings::default()
         }
     }
@@ -92,12 +97,19 @@ fn embed(run: &mut Run, common: &Common, count: usize) -> Result<()> {
     let mut values = Vec::new();
     run.compute_and_write(|device, writing| {
         let graph = build(device, &scene, &settings)?;
-        grid.write(|push| {
-            let embedding = graph.embed(count, &mut |vectors| writing.time(|| push(vectors)))?;
+        let (team, mut waiting) = (&settings.team, waiting_room());
+        let mut embed = |push: Push<f64>| {
+            let embedding = graph.embed(count, &mut |vectors| {
+                writing.time(|| match team.is_first() {
+                    true => push(vectors),
+                    false => waiting.write_all(bytemuck::cast_slice(vectors)).map_err(Error::io(&common.out)),
+                })
+            })?;
             note_gaps(embedding.gaps);
             values = embedding.values;
-            Ok(())
-        })
+            writing.time(|| relay(team, &mut waiting, &common.out, push))
+        };
+        if team.is_first() { grid.write(embed) } else { embed(&mut |_| Ok(())) }
     })?;
     if common.out == Path::new("-") {
         return Ok(());

@@ -37,7 +37,7 @@ pub fn numeric_columns(table: &Table) -> Vec<usize> {
         let column = &table.columns[position];
         let by_name = || is_clock(column).then(|| format!("column {} holds dates, by its name", quoted(&column.name)));
         let fault = numbers(column).err().or_else(by_name);
-        fault.inspect(|cause| eprintln!("note: {cause}, and is left out")).is_none()
+        fault.inspect(|cause| tell!("note: {cause}, and is left out")).is_none()
     };
     (0..table.columns.len()).filter(is_scored).collect()
 }

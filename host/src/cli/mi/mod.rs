@@ -10,10 +10,12 @@ use std::borrow::Cow;
 use std::num::NonZeroUsize;
 
 use millrace::data::table::{Table, quoted};
-use millrace::device::Choice;
-use millrace::information::Change;
+use millrace::device::{Choice, Device};
+use millrace::information::{Change, Pair};
 use millrace::{Error, Result};
 use rayon::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::format::Cell;
 use super::run::Run;
@@ -35,10 +37,7 @@ impl Mi {
         let (plan, clock) = (Plan::new(&self, &table)?, Clock::of(&table));
         let backwards = self.needs_order().then(|| clock.runs_backwards(&table)).flatten();
         if let Some(column) = backwards {
-            eprintln!(
-                "note: column {} has the newest row first, so the rows are taken from the bottom up",
-                quoted(column)
-            );
+            tell!("note: column {} has the newest row first, so the rows are taken from the bottom up", quoted(column));
         }
         let series =
             run.prepare(|| Ok(Changes::new(self.change(), &plan).series(&plan, &table, backwards.is_some())))?;
@@ -52,7 +51,7 @@ impl Mi {
     }
 
     fn rank(&self, run: &mut Run, plan: &Plan, series: &[&[f64]]) -> Result<()> {
-        let estimates = run.compute(|device| plan.study.estimate(device, series, &plan.pairs))?;
+        let estimates = by_pairs(run, &plan.pairs, |device, pairs| plan.study.estimate(device, series, pairs))?;
         let mut order: Vec<usize> = (0..estimates.len()).collect();
         if !self.unranked {
             let value = |&place: &usize| estimates[place].value.unwrap_or(-1.0);
@@ -65,7 +64,7 @@ impl Mi {
         let (seed, mut p_values) = (run.options.seed, Vec::new());
         if let Some(count) = self.permutations.and_then(|count| NonZeroUsize::new(count as usize)) {
             let shown: Vec<_> = order.iter().map(|&place| plan.pairs[place]).collect();
-            p_values = run.compute(|device| plan.study.p_values(device, series, &shown, count, seed))?;
+            p_values = by_pairs(run, &shown, |device, pairs| plan.study.p_values(device, series, pairs, count, seed))?;
         }
         if let Some(path) = &self.plot {
             run.write(|| pictures::of_pairs(plan, &estimates, path))?;
@@ -76,6 +75,21 @@ impl Mi {
         let (format, fields) = (run.options.format, plan.fields(&["p"][..usize::from(self.permutations.is_some())]));
         run.print(|out| format.write(out, fields, rows))
     }
+}
+
+/// The result for each of `pairs`, of which each rank works out one run.
+fn by_pairs<R: Serialize + DeserializeOwned>(
+    run: &mut Run,
+    pairs: &[Pair],
+    work: impl FnOnce(&dyn Device, &[Pair]) -> Result<Vec<R>>,
+) -> Result<Vec<R>> {
+    let team = run.team.clone();
+    run.compute(|device| {
+        let mut each = team.gather_any(work(device, &pairs[team.share(pairs.len())])?)?.into_iter();
+        let mut all = each.next().unwrap_or_default();
+        all.extend(each.flatten());
+        Ok(all)
+    })
 }
 
 /// Takes the series out of a table, or out of one part of it after another.

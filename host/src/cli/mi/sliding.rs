@@ -132,7 +132,7 @@ impl<'a> Slider<'a> {
                 bins if flags.follow && bins.levels() < count.min(2) => {
                     let only = values.iter().copied().find(|value| !value.is_nan()).unwrap_or(0.0);
                     let name = quoted(&plan.names[index]);
-                    eprintln!(
+                    tell!(
                         "note: column {name} does not vary in the first window, so its bins are below, at and above {only}"
                     );
                     Ok(FixedBins::around(only, count))

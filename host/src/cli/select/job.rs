@@ -10,7 +10,7 @@ use millrace::data::input::{ByteRows, Dataset, Labels, Schema};
 use millrace::data::table::quoted;
 use millrace::information::{Binning, Settings};
 use millrace::select::{Cutting, Levels, Treated};
-use millrace::{Error, Result};
+use millrace::{Error, Result, Team};
 use ndarray::Array2;
 
 use super::selection::{Selection, claim};
@@ -70,8 +70,8 @@ impl Job {
         let inputs = [Some(&*common.data), common.input.labels.as_deref(), costs];
         claim(run, &inputs, common.out.as_deref(), &[common.save.as_deref(), common.plot.as_deref()])?;
         common.out.as_deref().map(Format::to_write).transpose()?;
-        let path = common.data.clone();
-        if let Some((levels, bytes)) = run.read(|| read_bytes(common))? {
+        let (path, team) = (common.data.clone(), run.team.clone());
+        if let Some((levels, bytes)) = run.read(|| read_bytes(common, &team))? {
             let labels = ranked(&bytes.labels, &bytes.schema);
             return Ok(Self {
                 levels,
@@ -84,7 +84,8 @@ impl Job {
         let labels = data.labels().ok_or_else(|| Error::input(&path, None, "selecting needs the rows' classes"))?;
         let cutting =
             Cutting { settings: Settings { bins: common.bins, binning: common.binning }, keep_ids: common.keep_ids };
-        let (levels, Treated { binned: (binned, bins), ids }) = run.prepare(|| Levels::of(data.rows(), cutting))?;
+        let (levels, Treated { binned: (binned, bins), ids }) =
+            run.prepare(|| Levels::among(data.rows(), cutting, &team))?;
         let job = Self { levels, labels: ranked(labels, data.schema()), source: Source::Rows(Box::new(data)), path };
         let listed = |columns: &[usize]| {
             let names: Vec<String> = columns.iter().take(LISTED).map(|&column| job.quoted(column)).collect();
@@ -93,10 +94,10 @@ impl Job {
         };
         if !binned.is_empty() {
             let kind = if common.binning == Binning::Width { "width" } else { "count" };
-            eprintln!("note: continuous columns are cut into {bins} bins of equal {kind}: {}", listed(&binned));
+            tell!("note: continuous columns are cut into {bins} bins of equal {kind}: {}", listed(&binned));
         }
         if !ids.is_empty() {
-            eprintln!("note: columns that look like an ID are left out, unless you give --keep-ids: {}", listed(&ids));
+            tell!("note: columns that look like an ID are left out, unless you give --keep-ids: {}", listed(&ids));
         }
         Ok(job)
     }
@@ -150,38 +151,39 @@ impl Job {
     }
 
     /// Writes the selected columns, with their values as they were read.
-    pub fn reduce(&self, selection: &Selection, path: &Path) -> Result<()> {
-        let mut exporter = Exporter::new(path, Storage::default())?;
-        match &self.source {
-            Source::Rows(data) => exporter.push(Rows::Dense64(selection.gather(data.rows()).view()), data.labels())?,
+    pub fn reduce(&self, run: &mut Run, selection: &Selection, path: &Path) -> Result<()> {
+        let (values, labels) = match &self.source {
+            Source::Rows(data) => (selection.gather(data.rows()), data.labels()),
             Source::Bytes { is_signed, labels, .. } => {
-                let value = |(row, at): (usize, usize)| match self.levels.code(row, selection.features[at] as usize - 1)
-                {
-                    byte if *is_signed => f64::from(byte as i8),
-                    byte => f64::from(byte),
+                let codes = selection
+                    .features
+                    .iter()
+                    .map(|&feature| self.levels.codes(feature as usize - 1))
+                    .collect::<Result<Vec<_>>>()?;
+                let value = |(row, at): (usize, usize)| {
+                    if *is_signed { f64::from(codes[at][row] as i8) } else { f64::from(codes[at][row]) }
                 };
-                exporter.push(
-                    Rows::Dense64(Array2::from_shape_fn((labels.len(), selection.features.len()), value).view()),
-                    Some(labels),
-                )?;
+                (Array2::from_shape_fn((labels.len(), codes.len()), value), Some(&labels[..]))
             }
-        }
-        exporter.finish(&selection.schema).map(|notes| print_notes(&notes))
+        };
+        run.write(|| {
+            let mut exporter = Exporter::new(path, Storage::default())?;
+            exporter.push(Rows::Dense64(values.view()), labels)?;
+            exporter.finish(&selection.schema).map(|notes| print_notes(&notes))
+        })
     }
 }
 
 /// The data as it is stored, if that is as bytes with few different values.
-fn read_bytes(common: &Common) -> Result<Option<(Levels, ByteRows)>> {
+fn read_bytes(common: &Common, team: &Team) -> Result<Option<(Levels, ByteRows)>> {
     let Some(mut bytes) = common.input.bytes(&common.data)? else { return Ok(None) };
-    let (mut levels, mut batch) = (Levels::new(bytes.shape().0, bytes.shape().1)?, bytes.next());
-    while let Some(rows) = batch.transpose()? {
-        let (next, is_discrete) = rayon::join(|| bytes.next(), || levels.push_bytes(rows.view()));
-        if !is_discrete {
-            return Ok(None);
-        }
-        batch = next;
+    let (mut levels, mut is_discrete) = (Levels::new(bytes.shape().0, bytes.shape().1, team)?, true);
+    bytes.columns = levels.own();
+    let mut batch = bytes.next();
+    while is_discrete && let Some(rows) = batch.transpose()? {
+        (batch, is_discrete) = rayon::join(|| bytes.next(), || levels.push_bytes(rows.view()));
     }
-    Ok(Some((levels, bytes)))
+    Ok((!team.each(usize::from(is_discrete))?.contains(&0)).then_some((levels, bytes)))
 }
 
 fn ranked(labels: &[f64], schema: &Schema) -> Vec<f64> {

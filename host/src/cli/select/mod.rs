@@ -80,12 +80,13 @@ impl Laid {
             run.prepare(|| folds.map(|folds| laid.cross_validate(&job.levels, &job.labels, folds, seed)).transpose())?;
 
         let select::Cover { duplicates, inconsistent, jnsq, pairs, .. } = cover;
-        eprintln!(
+        tell!(
             "note: {duplicates} duplicate rows dropped; {inconsistent} inconsistent rows, numbered in {jnsq} jnsq columns; {pairs} pairs to separate"
         );
-        cover.pruned.iter().for_each(|&column| {
-            eprintln!("note: {} is made redundant by later columns, and dropped", job.quoted(column))
-        });
+        cover
+            .pruned
+            .iter()
+            .for_each(|&column| tell!("note: {} is made redundant by later columns, and dropped", job.quoted(column)));
         let columns: Vec<usize> = cover.steps.iter().map(|step| step.column).collect();
         let coverage = |step: &select::Step| 1.0 - step.left as f64 / pairs as f64;
         let line = Line {
@@ -153,10 +154,10 @@ impl Job {
         }
         let features: Vec<usize> = columns.iter().copied().filter(|&column| column < self.levels.columns()).collect();
         if features.len() < columns.len() && (common.out.is_some() || common.save.is_some()) {
-            eprintln!("note: jnsq columns come from the class, so they are not written");
+            tell!("note: jnsq columns come from the class, so they are not written");
         }
         let selection = self.selection(&features);
         common.save.iter().try_for_each(|path| run.write(|| selection.save(path)))?;
-        common.out.iter().try_for_each(|path| run.write(|| self.reduce(&selection, path)))
+        common.out.iter().try_for_each(|path| self.reduce(run, &selection, path))
     }
 }

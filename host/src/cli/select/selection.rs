@@ -88,7 +88,8 @@ impl Apply {
             ..selection.schema.clone()
         };
         let mut exporter = Exporter::new(&self.out, Storage::default())?;
-        let mut batches = run.read(|| self.input.batches(&self.data, Labels::Classes, &known, 0))?;
+        let mut batches =
+            run.read(|| self.input.batches(&self.data, Labels::Classes, &known, 0, &Default::default()))?;
         while let Some(batch) = run.read(|| batches.next().transpose())? {
             let (rows, last) = (batch.rows(), selection.features.iter().copied().max().unwrap_or(0));
             let is_array = matches!(rows, Rows::Dense32(_) | Rows::Dense64(_));
@@ -106,6 +107,6 @@ impl Apply {
             })?;
             selection.schema.classes.clone_from(&batch.schema().classes);
         }
-        run.write(|| exporter.finish(&selection.schema)).map(|notes| print_notes(&notes))
+        run.spool(|| exporter.finish(&selection.schema)).map(|notes| print_notes(&notes))
     }
 }

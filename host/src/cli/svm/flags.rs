@@ -7,8 +7,8 @@ use clap::{ArgAction, Args, value_parser};
 use millrace::data::input::Schema;
 use millrace::data::table::quoted;
 use millrace::device::Kernel;
-use millrace::svm::{Gram, Kind, Parameters};
-use millrace::{Error, Result};
+use millrace::svm::{Gram, Kind, Parameters, Split};
+use millrace::{Error, Result, Team};
 
 use crate::cli::input::InputFlags;
 
@@ -68,6 +68,9 @@ pub struct TrainingFlags {
     /// Stop solving after this many seconds, and fail unless the optimum was reached
     #[arg(long, value_name = "SECONDS", value_parser = seconds)]
     pub time_limit: Option<Duration>,
+    /// How MPI's ranks share the work [default: whichever is faster and fits in memory]
+    #[arg(long, value_enum)]
+    pub split: Option<Split>,
     #[command(flatten)]
     pub input: InputFlags,
     /// Print help
@@ -92,7 +95,7 @@ impl TrainingFlags {
     }
 
     /// The parameters for data with this largest feature index and these names.
-    pub fn parameters(&self, last_feature: usize, schema: &Schema) -> Result<Parameters> {
+    pub fn parameters(&self, last_feature: usize, schema: &Schema, team: &Team) -> Result<Parameters> {
         let default_gamma = if last_feature > 0 { 1.0 / last_feature as f64 } else { 0.0 };
         let defaults = Parameters::new(self.gram(self.gamma.filter(|&gamma| gamma > 0.0).unwrap_or(default_gamma)));
         let class_weight = |(class, weight): &(String, f64)| {
@@ -105,6 +108,7 @@ impl TrainingFlags {
             ))
         };
         Ok(Parameters {
+            team: team.clone(),
             kind: self.kind(),
             cost: self.cost.unwrap_or(defaults.cost),
             nu: self.nu,
@@ -113,7 +117,9 @@ impl TrainingFlags {
             probability: self.probability == 1,
             tolerance: self.tolerance,
             shrinking: self.shrinking == 1,
-            cache_bytes: self.cache.map_or(defaults.cache_bytes, |megabytes| (megabytes * f64::from(1 << 20)) as usize),
+            cache_bytes: self.cache.map_or(defaults.cache_bytes / team.on_machine()[1], |megabytes| {
+                (megabytes * f64::from(1 << 20)) as usize
+            }),
             ..defaults
         })
     }

@@ -8,8 +8,8 @@ use millrace::data::input::{Dataset, Labels, read_weights};
 use millrace::data::table::quoted;
 use millrace::data::{Ranges, Rows, SparseRows};
 use millrace::device::Device;
-use millrace::svm::{Examples, Gram, Kind, Monitor, Notes, Parameters};
-use millrace::{Error, Result};
+use millrace::svm::{Examples, Gram, Kind, Monitor, Notes, Parameters, Split};
+use millrace::{Error, Result, Team};
 
 use super::flags::TrainingFlags;
 use super::progress::Progress;
@@ -31,7 +31,14 @@ pub struct Job {
 impl Job {
     /// Reads the data at `path`, after making sure that `outputs` can be written. A job that is
     /// `scored` compares its predictions with the labels.
-    pub fn read(run: &mut Run, flags: &TrainingFlags, path: &Path, outputs: &[&Path], scored: bool) -> Result<Self> {
+    pub fn read(
+        run: &mut Run,
+        flags: &TrainingFlags,
+        path: &Path,
+        outputs: &[&Path],
+        scored: bool,
+        has_checkpoint: bool,
+    ) -> Result<Self> {
         let inputs: Vec<_> =
             [Some(path), flags.row_weights.as_deref(), flags.input.labels.as_deref()].into_iter().flatten().collect();
         run.claim(&inputs, outputs)?;
@@ -41,41 +48,48 @@ impl Job {
         let seed = u32::try_from(run.options.seed)
             .map_err(|_| Error::Invalid(format!("--seed: folds take at most {}", u32::MAX)))?;
         let kind = flags.kind();
-        let data = run.read(|| flags.input.read(path, label_kind(kind), kind != Kind::OneClass))?;
-        let rows = data.rows();
+        let team = run.team.clone();
+        let mut data = run.read(|| flags.input.read_shared(path, label_kind(kind), kind != Kind::OneClass, &team))?;
+        let split = super::split::choose(flags, &data, scored, has_checkpoint, &team)?;
+        if split == Split::Tasks {
+            data = run.read(|| data.completed(&team))?;
+        }
+        let (rows, holders) = (data.rows(), if split == Split::Rows { team.clone() } else { Team::default() });
+        let ((own, count), last_feature) =
+            (holders.runs(rows.len())?, holders.each(rows.last_feature())?.into_iter().max());
         if data.labels().is_none() && kind != Kind::OneClass {
             return Err(Error::input(path, None, "only one-class (-s 2) trains without labels"));
         }
-        let weights =
-            run.read(|| flags.row_weights.as_deref().map(|path| read_weights(path, rows.len())).transpose())?;
+        let weights = run.read(|| flags.row_weights.as_deref().map(|path| read_weights(path, count)).transpose())?;
         let scale = || {
             let counted = weights.as_ref().filter(|weights| weights.contains(&0.0)).map(|weights| {
                 SparseRows::gather(
                     rows,
-                    &(0..).zip(weights).filter(|row| *row.1 > 0.0).map(|row| row.0).collect::<Vec<_>>(),
+                    &(0..).zip(&weights[own.clone()]).filter(|row| *row.1 > 0.0).map(|row| row.0).collect::<Vec<_>>(),
                 )
             });
-            let ranges = Ranges::for_training(counted.as_ref().map_or(rows, SparseRows::view))?;
-            ranges.apply(rows).map(|scaled| (ranges, scaled)).map_err(|error| data.locate(error))
+            let ranges = Ranges::for_training_among(counted.as_ref().map_or(rows, SparseRows::view), &holders)?;
+            ranges.apply(rows).map(|scaled| (ranges, scaled)).map_err(|error| data.locate(error.after(own.start)))
         };
         let scaled = flags.scale.then(|| run.prepare(scale)).transpose()?;
 
-        let progress = Arc::new(Progress::start(flags.time_limit, flags.quiet));
+        let progress = Arc::new(Progress::start(flags.time_limit, flags.quiet || !team.is_first()));
         let watcher = progress.clone();
         let monitor = Some(Monitor(Arc::new(move |gap| watcher.round(gap))));
-        let parameters = Parameters { seed, monitor, ..flags.parameters(rows.last_feature(), data.schema())? };
+        let parameters =
+            Parameters { seed, monitor, split, ..flags.parameters(last_feature.unwrap_or(0), data.schema(), &team)? };
         for (label, _) in &parameters.class_weights {
             if kind != Kind::CSvc {
-                eprintln!(
+                tell!(
                     "warning: -w{label} has no effect: only C-SVC (-s 0) weighs classes; -W weighs rows in every type"
                 );
             } else if data.labels().is_some_and(|labels| !labels.contains(&f64::from(*label))) {
-                eprintln!("warning: -w{label} has no effect: no row has that label");
+                tell!("warning: -w{label} has no effect: no row has that label");
             }
         }
         let outcomes = match (kind == Kind::OneClass).then(|| known_outcomes(kind, &data)) {
             Some(Err(cause)) if scored => return Err(Error::input(path, None, cause)),
-            known => known.map(|known| known.ok().flatten().map_or_else(|| vec![1.0; rows.len()], Cow::into_owned)),
+            known => known.map(|known| known.ok().flatten().map_or_else(|| vec![1.0; count], Cow::into_owned)),
         };
         Ok(Self { data, outcomes, weights, scaled, parameters, progress })
     }
@@ -96,20 +110,24 @@ impl Job {
 
     /// The folds that the data allows, of those `wanted`.
     pub fn folds(&self, wanted: u32) -> usize {
-        if wanted as usize > self.rows().len() {
-            eprintln!("warning: -v {wanted}: there are only {} rows, so each is left out in turn", self.rows().len());
+        let rows = self.examples().targets.len();
+        if wanted as usize > rows {
+            tell!("warning: -v {wanted}: there are only {rows} rows, so each is left out in turn");
         }
         wanted as usize
     }
 
-    /// Runs the solver on the examples.
-    pub fn solve<T>(&self, run: &mut Run, work: impl FnOnce(&dyn Device, Examples) -> Result<T>) -> Result<T> {
-        let examples = Examples {
+    pub fn examples(&self) -> Examples<'_> {
+        Examples {
             rows: self.rows(),
             targets: self.outcomes.as_deref().or(self.data.labels()).unwrap_or_default(),
             weights: self.weights.as_deref(),
-        };
-        let result = run.compute(|device| work(device, examples));
+        }
+    }
+
+    /// Runs the solver on the examples.
+    pub fn solve<T>(&self, run: &mut Run, work: impl FnOnce(&dyn Device, Examples) -> Result<T>) -> Result<T> {
+        let result = run.compute(|device| work(device, self.examples()));
         self.progress.clear();
         result.map_err(|error| self.data.locate(error))
     }

@@ -8,6 +8,7 @@ mod predict;
 mod predictions;
 mod progress;
 mod scale;
+mod split;
 mod train;
 
 use std::path::{Path, PathBuf};

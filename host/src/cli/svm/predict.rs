@@ -18,10 +18,7 @@ use crate::cli::Run;
 use crate::cli::confusion::Confusion;
 use crate::cli::format::Format;
 use crate::cli::input::{InputFlags, KernelFlags};
-
-/// Predictions wait in memory up to this size, and beyond it in a file without a name, so that an
-/// interrupted run leaves nothing behind.
-const WAITING_BYTES: usize = 1 << 24;
+use crate::cli::relay::{relay, waiting_room};
 
 /// What a value and its index take, in memory and roughly as text.
 const BYTES_PER_VALUE: usize = 12;
@@ -73,15 +70,23 @@ impl Predict {
         let predictor = run.prepare(|| Predictor::new(&model))?;
         // Each batch pays for packing the model, so it should be no smaller.
         let (least, schema) = (model.support_vectors().view().stored() * BYTES_PER_VALUE, &model.notes.schema);
-        let mut batches = run.read(|| self.input.batches(&self.data, label_kind(model.kind()), schema, least))?;
-        let waiting = tempfile::spooled_tempfile(WAITING_BYTES);
-        let mut writer = PredictionWriter::start(waiting, &self.out, &model, probabilities, self.decision_values)?;
+        let (team, mut count) = (run.team.clone(), 0);
+        let mut batches =
+            run.read(|| self.input.batches(&self.data, label_kind(model.kind()), schema, least, &team))?;
+        let mut writer = PredictionWriter::start(
+            waiting_room(),
+            &self.out,
+            &model,
+            [probabilities, self.decision_values],
+            team.is_first(),
+        )?;
         let (mut score, mut confusion) = (Score::default(), Confusion::default());
         let (estimating, mut remark) = (probabilities || self.decision_values, None);
         let (step, has_words) =
             (predictor.rows_at_a_time(estimating), model.kind().classifies() && model.notes.schema.classes.is_some());
 
         while let Some(batch) = run.read(|| batches.next().transpose())? {
+            count += batch.rows().len();
             let labels = known_outcomes(model.kind(), &batch).unwrap_or_else(|cause| {
                 remark.get_or_insert(format!("no accuracy is given: {cause}"));
                 score = Score::default();
@@ -105,10 +110,7 @@ impl Predict {
             }
             for start in (0..batch.rows().len()).step_by(step) {
                 let part = start..batch.rows().len().min(start + step);
-                let locate = |error| match error {
-                    Error::Row { row, cause } => batch.locate(Error::Row { row: start + row, cause }),
-                    other => other,
-                };
+                let locate = |error: Error| batch.locate(error.after(start));
                 let rows = batch.rows().slice(part.clone());
                 let estimates = run.compute(|device| match estimating {
                     true => predictor.estimate(device, rows, probabilities),
@@ -122,13 +124,30 @@ impl Predict {
                         confusion.add(labels, &estimates.predictions, names).map_err(locate)?;
                     }
                 }
-                run.write(|| writer.write(&estimates))?;
+                run.spool(|| writer.write(&estimates))?;
             }
         }
-        remark.iter().for_each(|remark| eprintln!("warning: {remark}"));
+        if team.each(count)?.iter().all(|&count| count == 0) {
+            return Err(Error::input(&self.data, None, "the file holds no rows"));
+        }
+        let (mut each, is_scored) =
+            (team.gather_any((score, confusion, remark))?.into_iter(), team.each(usize::from(score.rows == count))?);
+        let (mut score, mut confusion, mut remark) = each.next().unwrap_or_default();
+        for other in each {
+            score.join(other.0);
+            confusion.join(other.1);
+            remark = remark.or(other.2);
+        }
+        let score = if is_scored.contains(&0) { Score::default() } else { score };
+        remark.iter().for_each(|remark| tell!("warning: {remark}"));
+        let (mut own, mut others) = (writer.finish()?, waiting_room());
+        run.spool(|| relay(&team, &mut own, &self.out, |lines| others.write_all(lines).map_err(Error::io(&self.out))))?;
         run.write(|| {
-            let mut waiting = writer.finish()?;
-            output::write(&self.out, |out| waiting.rewind().and_then(|()| io::copy(&mut waiting, out)).map(drop))
+            output::write(&self.out, |out| {
+                [own, others]
+                    .iter_mut()
+                    .try_for_each(|lines| lines.rewind().and_then(|()| io::copy(lines, out)).map(drop))
+            })
         })?;
 
         let format = run.options.format;

@@ -21,8 +21,14 @@ pub struct PredictionWriter<'a, W: Write> {
 }
 
 impl<'a, W: Write> PredictionWriter<'a, W> {
-    /// Writes the header, if there is one, to `out`, whose content is meant for `path`.
-    pub fn start(out: W, path: &'a Path, model: &Model, probabilities: bool, decisions: bool) -> Result<Self> {
+    /// Writes the header, if there is one and the lines come `first`, to `out`, whose content is meant for `path`.
+    pub fn start(
+        out: W,
+        path: &'a Path,
+        model: &Model,
+        [probabilities, decisions]: [bool; 2],
+        first: bool,
+    ) -> Result<Self> {
         let is_csv = has_extension(path, "csv");
         let class = |&label: &i32| {
             let name = model
@@ -64,7 +70,7 @@ impl<'a, W: Write> PredictionWriter<'a, W> {
             b'\t'
         };
         let mut lines = csv::WriterBuilder::new().delimiter(separator).flexible(true).from_writer(out);
-        if !header.is_empty() {
+        if first && !header.is_empty() {
             lines.write_record(header).map_err(|error| Error::io(path)(error.into()))?;
         }
         Ok(Self { lines, path, classes, decisions, field: String::new() })

@@ -66,12 +66,10 @@ impl Scale {
             schema: data.schema().clone(),
         };
         if ranges.features.swells(data.rows()) {
-            eprintln!(
-                "warning: scaling fills in the zeros of this sparse data; -l 0 keeps them, if no value is negative"
-            );
+            tell!("warning: scaling fills in the zeros of this sparse data; -l 0 keeps them, if no value is negative");
         }
         if ranges.schema.classes.is_some() {
-            eprintln!("note: classes are numbered from 1 as they appear; -s and -r number those of other files alike");
+            tell!("note: classes are numbered from 1 as they appear; -s and -r number those of other files alike");
         }
         if let Some(path) = &self.save {
             run.write(|| ranges.save(path))?;
@@ -85,13 +83,16 @@ impl Scale {
         let mut batches: Box<dyn Iterator<Item = Result<Dataset>>> = match (targets, ranges.targets) {
             // As in svm-scale, targets that the file has no range for are scaled by their own.
             (Some(limits), None) => {
-                let all =
-                    run.read(|| self.input.batches(&self.data, kind, &ranges.schema, 0)?.collect::<Result<Vec<_>>>())?;
+                let all = run.read(|| {
+                    self.input
+                        .batches(&self.data, kind, &ranges.schema, 0, &Default::default())?
+                        .collect::<Result<Vec<_>>>()
+                })?;
                 let labels: Vec<f64> = all.iter().filter_map(Dataset::labels).flatten().copied().collect();
                 ranges.targets = Some(TargetRange::fit(&labels, limits));
                 Box::new(all.into_iter().map(Ok))
             }
-            _ => Box::new(run.read(|| self.input.batches(&self.data, kind, &ranges.schema, 0))?),
+            _ => Box::new(run.read(|| self.input.batches(&self.data, kind, &ranges.schema, 0, &Default::default()))?),
         };
         let (mut dropped, mut has_labels) = (BTreeSet::new(), true);
         while let Some(batch) = run.read(|| batches.next().transpose())? {
@@ -102,12 +103,12 @@ impl Scale {
             has_labels = batch.labels().is_some();
         }
         if !has_labels {
-            eprintln!("note: the rows have no labels, so each is written with the label 0");
+            tell!("note: the rows have no labels, so each is written with the label 0");
         }
         if !dropped.is_empty() {
             let listed: Vec<String> = dropped.iter().take(LISTED).map(u32::to_string).collect();
             let more = if dropped.len() > LISTED { ", …" } else { "" };
-            eprintln!("warning: features with no range in {} are dropped: {}{more}", path.display(), listed.join(", "));
+            tell!("warning: features with no range in {} are dropped: {}{more}", path.display(), listed.join(", "));
         }
         Ok(())
     }

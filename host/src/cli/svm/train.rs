@@ -1,13 +1,14 @@
 //! `millrace svm train`.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use clap::Args;
 use gpoint::GPoint;
 use millrace::Result;
 use millrace::data::export::Format;
-use millrace::svm::{self, Training};
+use millrace::svm::{self, Checkpoint, Training};
 
 use super::flags::TrainingFlags;
 use super::job::Job;
@@ -19,6 +20,12 @@ use crate::cli::Run;
 pub struct Train {
     #[command(flatten)]
     flags: TrainingFlags,
+    /// Save the training to this file as it goes, and go on from it if it is there
+    #[arg(long, value_name = "FILE")]
+    checkpoint: Option<PathBuf>,
+    /// The seconds between two saves
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, requires = "checkpoint")]
+    checkpoint_every: u32,
     /// Training rows: LIBSVM text, a table, an .npy array or HDF5
     data: PathBuf,
     /// Where the model goes, as HDF5 if it ends in .h5 [default: DATA's file name plus .model, in the current folder]
@@ -34,21 +41,21 @@ impl Train {
     }
 
     fn train(self, run: &mut Run) -> Result<()> {
-        let path = self.model.unwrap_or_else(|| named_after(&self.data, "model"));
+        let path = self.model.clone().unwrap_or_else(|| named_after(&self.data, "model"));
         if Format::of(&path) == Format::Hdf5 {
             Format::to_write(&path)?;
         }
         if self.flags.probability == 0 {
             run.stay_alone_on_small(&[&self.data]);
         }
-        let job = Job::read(run, &self.flags, &self.data, &[&path], false)?;
+        let job = self.job(run, Some(&path))?;
         let mut training = job.solve(run, |device, examples| svm::train(device, examples, &job.parameters))?;
         training.model.notes = job.notes();
         if training.model.labels().len() == 1 {
-            eprintln!("warning: the training data has only one class, so the model always predicts that one");
+            tell!("warning: the training data has only one class, so the model always predicts that one");
         }
         if job.parameters.probability && !training.model.has_probabilities() {
-            eprintln!(
+            tell!(
                 "warning: there are too few rows on a side of the boundary for probability estimates, so the model has none"
             );
         }
@@ -57,15 +64,15 @@ impl Train {
         if !self.flags.quiet {
             run.print(|out| summarise(out, &training, converged.is_ok()))?;
         }
-        converged
+        converged.and_then(|()| discard_checkpoint(run, &job))
     }
 
     fn cross_validate(self, run: &mut Run, folds: u32) -> Result<()> {
-        let job = Job::read(run, &self.flags, &self.data, &[], true)?;
+        let job = self.job(run, None)?;
         let folds = job.folds(folds);
         let found = job.solve(run, |device, examples| svm::cross_validate(device, examples, &job.parameters, folds))?;
         if found.lacked_margin {
-            eprintln!("warning: {NO_MARGIN}");
+            tell!("warning: {NO_MARGIN}");
         }
         run.print(|out| match job.parameters.kind.regresses() {
             true => {
@@ -78,8 +85,30 @@ impl Train {
             }
             false => writeln!(out, "Cross Validation Accuracy = {}%", GPoint(found.score.accuracy())),
         })?;
-        job.require_optimum(found.gap, "the figures are of unfinished models")
+        job.require_optimum(found.gap, "the figures are of unfinished models")?;
+        discard_checkpoint(run, &job)
     }
+
+    /// The job that gives `model`, or else cross-validates.
+    fn job(&self, run: &mut Run, model: Option<&Path>) -> Result<Job> {
+        let outputs: Vec<&Path> = model.into_iter().chain(self.checkpoint.as_deref()).collect();
+        let mut job = Job::read(run, &self.flags, &self.data, &outputs, model.is_none(), self.checkpoint.is_some())?;
+        if let Some(path) = &self.checkpoint {
+            let every = Duration::from_secs(self.checkpoint_every.into());
+            let checkpoint = run.prepare(|| Checkpoint::open(path, every, job.examples(), &job.parameters))?;
+            if let found @ [finished, begun] = checkpoint.found()
+                && found != [0; 2]
+            {
+                tell!("note: going on from {}, with {finished} problems solved and {begun} begun", path.display());
+            }
+            job.parameters.checkpoint = Some(checkpoint.into());
+        }
+        Ok(job)
+    }
+}
+
+fn discard_checkpoint(run: &mut Run, job: &Job) -> Result<()> {
+    job.parameters.checkpoint.iter().try_for_each(|checkpoint| run.write(|| checkpoint.remove()))
 }
 
 fn summarise(out: &mut dyn Write, Training { model, summaries, .. }: &Training, finished: bool) -> io::Result<()> {

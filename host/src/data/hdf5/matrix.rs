@@ -22,10 +22,13 @@ const BAND_CELLS: usize = 1 << 17;
 /// Below this many bytes, nobody asks whether they fit.
 const SMALL_BYTES: u64 = 1 << 24;
 
+#[derive(Clone)]
 pub struct Matrix {
     pub rows: usize,
     /// 1 if there is one axis.
     pub columns: usize,
+    /// The columns before those.
+    left: usize,
     pub name: String,
     container: Container,
     dataset: Dataset,
@@ -40,7 +43,7 @@ impl Matrix {
         let stored = dataset.dtype().map_err(container.fault(name))?;
         let (kind, packing) =
             (stored.to_descriptor().ok(), Packing::of(&dataset.filters()).filter(|_| dataset.ndim() <= 2));
-        let matrix = Self { rows, columns, name: name.into(), container, dataset, kind, chunk, packing };
+        let matrix = Self { rows, columns, left: 0, name: name.into(), container, dataset, kind, chunk, packing };
         let bytes = |[rows, columns]: [usize; 2]| rows as u128 * columns as u128 * stored.size() as u128;
         let most = u128::from(FREE_BYTES) + u128::from(MOST_EXPANSION) * u128::from(matrix.container.file.size());
         if matrix.dataset.ndim() == 0 && !matrix.dataset.is_scalar() {
@@ -59,6 +62,16 @@ impl Matrix {
     /// An error that names the dataset, with its shape and type.
     pub fn refuse(&self, fault: &str) -> Error {
         self.container.refuse(format!("the dataset {} ({}) {fault}", quoted(&self.name), describe(&self.dataset)))
+    }
+
+    /// Only these columns.
+    pub fn window(&self, columns: Range<usize>) -> Self {
+        Self {
+            left: columns.start,
+            columns: columns.len(),
+            packing: self.packing.filter(|_| columns.start == 0),
+            ..self.clone()
+        }
     }
 
     /// Fails unless it has this shape.
@@ -241,6 +254,7 @@ impl Matrix {
         match self.dataset.ndim() {
             0 => out.fill(self.dataset.read_scalar()?),
             1 => out.column_mut(0).assign(&self.dataset.read_slice_1d(rows)?),
+            2 => out.assign(&self.dataset.read_slice_2d((rows, self.left..self.left + self.columns))?),
             axes => {
                 let steps = super::steps(rows.start / self.step()..rows.end / self.step(), axes);
                 let values = self.dataset.read_slice::<T, _, ndarray::IxDyn>(steps)?;

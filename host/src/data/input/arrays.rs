@@ -1,6 +1,7 @@
 //! An array as dense rows, with labels from one of its columns or from another file.
 
 use std::io::Read;
+use std::ops::Range;
 use std::path::Path;
 
 use ndarray::Array2;
@@ -13,7 +14,7 @@ use super::plan::Plan;
 use super::stream::Stream;
 use super::{Dataset, InputOptions, Schema};
 use crate::data::table::{Cell, Names, Role, Texts, Values, quoted};
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// A text file of labels may have this many bytes for each row, and this many more.
 const LABEL_BYTES: u64 = 256;
@@ -61,8 +62,8 @@ pub trait Array {
         None
     }
 
-    /// [`Self::read`] for values that are bytes, with each row in one piece.
-    fn bytes(&mut self, _first: usize, _count: usize) -> Result<Array2<u8>> {
+    /// [`Self::read`] for some columns of values that are bytes, with each row in one piece.
+    fn bytes(&mut self, _first: usize, _count: usize, _columns: Range<usize>) -> Result<Array2<u8>> {
         Err(Error::input(self.path(), None, "the values are not bytes"))
     }
 
@@ -113,7 +114,8 @@ pub fn flat<'a>(array: Box<dyn Array + Send + 'a>) -> Result<Box<dyn Array + Sen
 
 pub struct ArrayRows<'a> {
     array: Box<dyn Array + Send + 'a>,
-    done: usize,
+    /// The rows still to come.
+    left: Range<usize>,
     /// The label's column, and the features' if they are not all.
     label: Option<usize>,
     features: Option<Vec<usize>>,
@@ -152,19 +154,28 @@ impl<'a> ArrayRows<'a> {
             let cause = "an array has no labels; give their file with --labels, or their column with --label";
             return Err(Error::input(array.path(), None, cause));
         }
-        Ok(Self { array, done: 0, label, features, labels, labeller, schema })
+        Ok(Self { left: 0..array.shape().0, array, label, features, labels, labeller, schema })
     }
 }
 
 impl RowSource for ArrayRows<'_> {
+    fn keep_share(&mut self, team: &Team) -> bool {
+        // Words in a column are numbered as they appear.
+        let can = self.array.can_seek() && (self.label.is_none() || self.array.names().is_none());
+        if can {
+            self.left = team.share(self.left.end);
+        }
+        can
+    }
+
     fn read(&mut self, bytes: usize) -> Result<Option<Dataset>> {
-        let ((rows, columns), done, together) = (self.array.shape(), self.done, self.array.rows_together());
-        let count = ((bytes / size_of::<f32>() / columns).max(together) / together * together).min(rows - done);
+        let (columns, done, together) = (self.array.shape().1, self.left.start, self.array.rows_together());
+        let count = ((bytes / size_of::<f32>() / columns).max(together) / together * together).min(self.left.len());
         if count == 0 {
             return Ok(None);
         }
         let (features, places) = (self.array.read(done, count)?, Places::After(done));
-        self.done += count;
+        self.left.start += count;
         let (path, chosen) = (self.array.path(), self.features.as_deref());
         let column = self.label.map(|label| features.column(label).map(|values| self.array.spell(label, values)));
         let labels = column.map(|values| self.labeller.labels(values?, &mut self.schema)).transpose();

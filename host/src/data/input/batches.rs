@@ -11,21 +11,26 @@ use super::stream::{Bytes, Stream};
 use super::tables::TableRows;
 use super::{Dataset, InputOptions, Schema};
 use crate::data::libsvm::{Grammar, LineReader};
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// The text in a batch, or the values of an array.
-const BATCH_BYTES: usize = 1 << 25;
+pub(super) const BATCH_BYTES: usize = 1 << 25;
 
 /// The rows of one format.
 pub(super) trait RowSource {
     /// The rows in the next `bytes` or so, or all that are left for `usize::MAX`. `None` at the end.
     fn read(&mut self, bytes: usize) -> Result<Option<Dataset>>;
+
+    /// Before any reading: keeps to this rank's rows, if it can find them without reading the others.
+    fn keep_share(&mut self, _: &Team) -> bool {
+        false
+    }
 }
 
 /// A file's rows in batches of a few tens of megabytes, which do not depend on the number of
 /// threads. There is at least one item, and an error is the last.
 pub struct Batches<'a> {
-    source: Option<Box<dyn RowSource + Send + 'a>>,
+    pub(super) source: Option<Box<dyn RowSource + Send + 'a>>,
     bytes: usize,
     /// The file's name, until it has given rows.
     empty: Option<PathBuf>,
@@ -36,12 +41,12 @@ impl<'a> Batches<'a> {
     /// matched by name, and others are passed over. Without names in the schema all columns count,
     /// so a table must then have a label or be said to have none.
     pub fn open(path: &Path, options: &InputOptions, schema: &Schema) -> Result<Self> {
-        Self::new(Stream::open(path)?, options, Some(schema))
+        Self::new(Stream::open(path)?, options, Some(schema), 0)
     }
 
     /// Opens `path` as a data set in its own right, as [`read`](super::read) does.
     pub fn first(path: &Path, options: &InputOptions) -> Result<Self> {
-        Self::new(Stream::open(path)?, options, None)
+        Self::new(Stream::open(path)?, options, None, 0)
     }
 
     /// [`Self::open`] on a stream, as if it were a file called `name`.
@@ -51,7 +56,7 @@ impl<'a> Batches<'a> {
         options: &InputOptions,
         schema: &Schema,
     ) -> Result<Self> {
-        Self::new(Stream::new(reader, name, None)?, options, Some(schema))
+        Self::new(Stream::new(reader, name, None)?, options, Some(schema), 0)
     }
 
     /// Makes each batch from about this many bytes of the file, instead of 32 MiB.
@@ -64,7 +69,17 @@ impl<'a> Batches<'a> {
         Self { bytes: self.bytes.max(bytes), ..self }
     }
 
-    fn new(stream: Stream<'a>, options: &InputOptions, schema: Option<&Schema>) -> Result<Self> {
+    pub(super) fn may_be_empty(self) -> Self {
+        Self { empty: None, ..self }
+    }
+
+    /// LIBSVM's text may start after some of its file's `lines`.
+    pub(super) fn new(
+        stream: Stream<'a>,
+        options: &InputOptions,
+        schema: Option<&Schema>,
+        lines: usize,
+    ) -> Result<Self> {
         let empty = Some(stream.path.clone());
         if options.labels_file.is_some() && matches!(stream.format, Format::Libsvm | Format::Table) {
             return Err(Error::input(
@@ -74,7 +89,7 @@ impl<'a> Batches<'a> {
             ));
         }
         let source: Box<dyn RowSource + Send> = match stream.format {
-            Format::Libsvm => Box::new(TextRows::new(stream, options, schema)?),
+            Format::Libsvm => Box::new(TextRows::new(stream, options, schema, lines)?),
             Format::Table => Box::new(TableRows::new(stream, options, schema)?),
             #[cfg(feature = "hdf5")]
             Format::Hdf5 => super::hdf5::rows(stream, options, schema)?,
@@ -97,7 +112,7 @@ impl Iterator for Batches<'_> {
 }
 
 pub(super) fn whole(stream: Stream, options: &InputOptions) -> Result<Dataset> {
-    Batches::new(stream, options, None)?.sized(NonZeroUsize::MAX).next().expect("there is at least one item")
+    Batches::new(stream, options, None, 0)?.sized(NonZeroUsize::MAX).next().expect("there is at least one item")
 }
 
 /// LIBSVM's text.
@@ -112,12 +127,13 @@ impl<'a> TextRows<'a> {
         Stream { bytes, path, size, .. }: Stream<'a>,
         options: &InputOptions,
         schema: Option<&Schema>,
+        lines: usize,
     ) -> Result<Self> {
         if options.label.is_some() || options.no_label || !options.ignore.is_empty() {
             let cause = "this is LIBSVM's format, which has no columns for --label, --no-label or --ignore";
             return Err(Error::input(&path, None, cause));
         }
-        let reader = LineReader::new(&path, bytes, size.unwrap_or(0), Grammar { leading: 1, comments: false }, 0);
+        let reader = LineReader::new(&path, bytes, size.unwrap_or(0), Grammar { leading: 1, comments: false }, lines);
         Ok(Self { reader, path, schema: schema.cloned().unwrap_or_default() })
     }
 }

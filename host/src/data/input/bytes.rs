@@ -1,5 +1,6 @@
 //! Arrays of one byte a value, read as they are: as numbers they would take four times the memory.
 
+use std::ops::Range;
 use std::path::Path;
 
 use ndarray::Array2;
@@ -18,6 +19,8 @@ const BATCH_BYTES: usize = 1 << 25;
 pub struct ByteRows {
     array: Box<dyn Array + Send>,
     done: usize,
+    /// The columns that are read, at first all.
+    pub columns: Range<usize>,
     /// Whether the bytes are `i8`.
     pub is_signed: bool,
     /// The label of each row.
@@ -41,7 +44,7 @@ impl ByteRows {
         };
         let mut schema = Schema::default();
         let labels = labels_of(&*array, options, &mut Labeller::new(options.labels, None), &mut schema)?;
-        Ok(labels.map(|labels| Self { array, done: 0, is_signed, labels, schema }))
+        Ok(labels.map(|labels| Self { columns: 0..array.shape().1, array, done: 0, is_signed, labels, schema }))
     }
 
     /// The rows and the columns.
@@ -54,9 +57,10 @@ impl Iterator for ByteRows {
     type Item = Result<Array2<u8>>;
 
     fn next(&mut self) -> Option<Self::Item> {
-        let ((rows, columns), together) = (self.shape(), self.array.rows_together());
-        let count = BATCH_BYTES.div_ceil(columns).next_multiple_of(together).min(rows - self.done);
+        let (rows, together) = (self.shape().0, self.array.rows_together());
+        let count = BATCH_BYTES.div_ceil(self.columns.len().max(1)).next_multiple_of(together).min(rows - self.done);
         self.done += count;
-        (count > 0).then(|| self.array.bytes(self.done - count, count))
+        (count > 0 && !self.columns.is_empty())
+            .then(|| self.array.bytes(self.done - count, count, self.columns.clone()))
     }
 }

@@ -1,5 +1,6 @@
 //! An HDF5 file as a source of rows: a data set in one of its layouts, or a dataset as an array.
 
+use std::ops::Range;
 use std::path::Path;
 
 use ndarray::{Array2, s};
@@ -10,9 +11,9 @@ use super::classes::Labeller;
 use super::dataset::{Dense, Features, Places};
 use super::stream::Stream;
 use super::{Dataset, InputOptions, Schema};
-use crate::Result;
 use crate::data::hdf5::{Container, DataFile, Matrix, names};
 use crate::data::table::{MOST_COLUMNS, Texts, Values};
+use crate::{Result, Team};
 
 /// The layout of Morgado's parallel LAID: a dataset, and its attribute for how many columns are features.
 const LAID_VALUES: &str = "database";
@@ -72,8 +73,8 @@ pub fn rows<'a>(
     Ok(Box::new(LayoutRows {
         is_known: known.is_some(),
         wants_labels: !options.no_label,
+        left: 0..file.len(),
         file,
-        done: 0,
         labeller,
         schema,
     }))
@@ -98,7 +99,7 @@ fn spelled(labels: Vec<f64>, schema: &Schema) -> Values {
 
 struct LayoutRows {
     file: DataFile,
-    done: usize,
+    left: Range<usize>,
     wants_labels: bool,
     /// Whether the rows are read like another data set, whose classes may have other numbers.
     is_known: bool,
@@ -107,13 +108,18 @@ struct LayoutRows {
 }
 
 impl RowSource for LayoutRows {
+    fn keep_share(&mut self, team: &Team) -> bool {
+        self.left = team.share(self.left.end);
+        true
+    }
+
     fn read(&mut self, bytes: usize) -> Result<Option<Dataset>> {
-        let rows = self.done..self.file.features.batch_end(self.done, bytes);
+        let rows = self.left.start..self.file.features.batch_end(self.left.start, bytes).min(self.left.end);
         if rows.is_empty() {
             return Ok(None);
         }
         let (path, places) =
-            (self.file.container.path.clone(), Places::After(std::mem::replace(&mut self.done, rows.end)));
+            (self.file.container.path.clone(), Places::After(std::mem::replace(&mut self.left.start, rows.end)));
         let features = Features::Sparse(self.file.rows(rows.clone())?);
         let mut labels = if self.wants_labels { self.file.labels(rows)? } else { None };
         if let Some(own) = labels.take_if(|_| self.is_known) {
@@ -217,8 +223,8 @@ impl Array for PlainArray {
         self.matrix.has_signed_bytes()
     }
 
-    fn bytes(&mut self, first: usize, count: usize) -> Result<Array2<u8>> {
-        Ok(self.matrix.bytes(first..first + count)?.slice_move(s![.., ..self.columns]))
+    fn bytes(&mut self, first: usize, count: usize, columns: Range<usize>) -> Result<Array2<u8>> {
+        self.matrix.window(columns).bytes(first..first + count)
     }
 
     fn labels(&self) -> Result<Option<Vec<f64>>> {

@@ -27,6 +27,7 @@ mod npy;
 mod plan;
 mod raw;
 mod scene;
+mod share;
 mod stream;
 mod tables;
 
@@ -42,6 +43,7 @@ pub use dataset::{Dataset, Schema};
 pub use envi::envi_files;
 pub use map::read_map;
 pub use scene::Scene;
+pub use share::{check_shared, read_shared};
 
 use super::table::TableOptions;
 use crate::Result;

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use half::f16;
@@ -118,20 +119,20 @@ impl Array for Raw<'_> {
     fn read(&mut self, first: usize, count: usize) -> Result<Dense> {
         use Dense::{Narrow, Wide};
         use TypeChar::{Bool, Float, Int, Uint};
-        let rows = [first, count];
+        let part = [first..first + count, 0..self.columns];
         let mut values = match (self.shape.kind.type_char(), self.item) {
-            (Bool, 1) => Narrow(self.array(rows, |[byte]| f32::from(u8::from(byte != 0)))?),
-            (Int, 1) => Narrow(self.array(rows, |bytes| i8::from_le_bytes(bytes).into())?),
-            (Int, 2) => Narrow(self.array(rows, |bytes| i16::from_le_bytes(bytes).into())?),
-            (Int, 4) => Wide(self.array(rows, |bytes| i32::from_le_bytes(bytes).into())?),
-            (Int, 8) => Wide(self.array(rows, |bytes| i64::from_le_bytes(bytes) as f64)?),
-            (Uint, 1) => Narrow(self.array(rows, |bytes| u8::from_le_bytes(bytes).into())?),
-            (Uint, 2) => Narrow(self.array(rows, |bytes| u16::from_le_bytes(bytes).into())?),
-            (Uint, 4) => Wide(self.array(rows, |bytes| u32::from_le_bytes(bytes).into())?),
-            (Uint, 8) => Wide(self.array(rows, |bytes| u64::from_le_bytes(bytes) as f64)?),
-            (Float, 2) => Narrow(self.array(rows, |bytes| f16::from_le_bytes(bytes).into())?),
-            (Float, 4) => Narrow(self.array(rows, f32::from_le_bytes)?),
-            (Float, 8) => Wide(self.array(rows, f64::from_le_bytes)?),
+            (Bool, 1) => Narrow(self.array(part, |[byte]| f32::from(u8::from(byte != 0)))?),
+            (Int, 1) => Narrow(self.array(part, |bytes| i8::from_le_bytes(bytes).into())?),
+            (Int, 2) => Narrow(self.array(part, |bytes| i16::from_le_bytes(bytes).into())?),
+            (Int, 4) => Wide(self.array(part, |bytes| i32::from_le_bytes(bytes).into())?),
+            (Int, 8) => Wide(self.array(part, |bytes| i64::from_le_bytes(bytes) as f64)?),
+            (Uint, 1) => Narrow(self.array(part, |bytes| u8::from_le_bytes(bytes).into())?),
+            (Uint, 2) => Narrow(self.array(part, |bytes| u16::from_le_bytes(bytes).into())?),
+            (Uint, 4) => Wide(self.array(part, |bytes| u32::from_le_bytes(bytes).into())?),
+            (Uint, 8) => Wide(self.array(part, |bytes| u64::from_le_bytes(bytes) as f64)?),
+            (Float, 2) => Narrow(self.array(part, |bytes| f16::from_le_bytes(bytes).into())?),
+            (Float, 4) => Narrow(self.array(part, f32::from_le_bytes)?),
+            (Float, 8) => Wide(self.array(part, f64::from_le_bytes)?),
             _ => {
                 let cause = format!("the type '{}' is not supported; save the array as float64", self.shape.kind);
                 return Err(Error::input(&self.path, None, cause));
@@ -151,8 +152,8 @@ impl Array for Raw<'_> {
             .then_some(kind == TypeChar::Int)
     }
 
-    fn bytes(&mut self, first: usize, count: usize) -> Result<Array2<u8>> {
-        let bytes = self.array([first, count], |[byte]| byte)?;
+    fn bytes(&mut self, first: usize, count: usize, columns: Range<usize>) -> Result<Array2<u8>> {
+        let bytes = self.array([first..first + count, columns], |[byte]| byte)?;
         Ok(if bytes.is_standard_layout() { bytes } else { bytes.as_standard_layout().into_owned() })
     }
 
@@ -171,11 +172,12 @@ impl Array for Raw<'_> {
 impl Raw<'_> {
     fn array<T: Clone, const N: usize>(
         &mut self,
-        [first, rows]: [usize; 2],
+        [rows, columns]: [Range<usize>; 2],
         convert: impl Fn([u8; N]) -> T,
     ) -> Result<Array2<T>> {
-        let (columns, all) = (self.columns, self.rows);
-        let by_columns = self.shape.order == Order::Columns && columns > 1;
+        let ((first, rows), (left, columns)) = ((rows.start, rows.len()), (columns.start, columns.len()));
+        let (all, width) = (self.rows, self.columns);
+        let by_columns = self.shape.order == Order::Columns && width > 1;
         let is_big_endian = self.shape.kind.endianness() == Endianness::Big;
         let (mut values, mut buffer) = (Vec::new(), Vec::new());
         if self.is_whole {
@@ -194,12 +196,15 @@ impl Raw<'_> {
             }
             Ok(())
         };
-        let read = if first != self.done || self.seekable.is_some() || by_columns && rows < all {
-            let (runs, origin, length) =
-                if by_columns { (columns, first, rows) } else { (1, first * columns, rows * columns) };
+        let read = if first != self.done || columns < width || self.seekable.is_some() || by_columns && rows < all {
+            let (runs, origin, stride, length) = match by_columns {
+                true => (columns, left * all + first, all, rows),
+                false if columns < width => (rows, first * width + left, width, columns),
+                false => (1, first * width, 0, rows * width),
+            };
             self.seekable().and_then(|(file, start)| {
                 (0..runs).try_for_each(|run| {
-                    file.seek(SeekFrom::Start(*start + ((origin + run * all) * N) as u64))?;
+                    file.seek(SeekFrom::Start(*start + ((origin + run * stride) * N) as u64))?;
                     take(file, length)
                 })
             })

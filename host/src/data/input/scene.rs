@@ -13,10 +13,7 @@ use super::{Dataset, InputOptions, envi};
 use crate::data::Rows;
 use crate::{Error, Result};
 
-/// A file with more values is read again for each pass.
-const HELD_VALUES: usize = 1 << 28;
-
-/// The values that are read at a time then.
+/// The values that are read at a time from a file that is not held.
 const BATCH_VALUES: usize = 1 << 22;
 
 /// The rows of a table, the pixels of an image or those of a video, in the order of their axes.
@@ -40,10 +37,13 @@ impl<'a> From<Rows<'a>> for Scene<'a> {
 }
 
 impl<'a> Scene<'a> {
+    /// A file with more values is read again for each pass.
+    pub const HELD_VALUES: usize = 1 << 28;
+
     /// Opens any input, or an ENVI image by either of its files. In an array the last axis is the
     /// features, and one to three come before it.
     pub fn open(path: &Path, options: &InputOptions) -> Result<Self> {
-        Self::holding(path, options, HELD_VALUES)
+        Self::holding(path, options, Self::HELD_VALUES)
     }
 
     /// [`Self::open`], but an array of over `most` values stays in its file, if it can be read from there.

@@ -25,7 +25,7 @@ pub use span::{Limits, TargetRange};
 
 use super::{Rows, SparseRows};
 use crate::parallel::items_per_task;
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// Training keeps zeros if filling them in would give more values than this, and this many times as many.
 const MOST_FILLED: usize = 1 << 24;
@@ -67,14 +67,20 @@ impl TryFrom<Unchecked> for Ranges {
 impl Ranges {
     /// The ranges of `rows`, whose values must be finite.
     pub fn fit(rows: Rows, limits: Limits) -> Result<Self> {
-        Ok(Self { limits, keeps_zeros: false, features: fit::spans(rows)? })
+        Ok(Self { limits, keeps_zeros: false, features: fit::spans(rows, &Team::default())? })
     }
 
     /// The ranges of `rows`, to [-1, 1]. If filling in the zeros would make the data both over 2²⁴
     /// values and ten times larger, each feature is only multiplied by 2 / (max − min).
     pub fn for_training(rows: Rows) -> Result<Self> {
-        let ranges = Self::fit(rows, Limits::default())?;
-        Ok(Self { keeps_zeros: ranges.swells(rows), ..ranges })
+        Self::for_training_among(rows, &Team::default())
+    }
+
+    /// [`Self::for_training`] on the rows of all ranks, of which these are this rank's.
+    pub fn for_training_among(rows: Rows, team: &Team) -> Result<Self> {
+        let ranges = Self { limits: Limits::default(), keeps_zeros: false, features: fit::spans(rows, team)? };
+        let [count, stored] = [team.each(rows.len())?, team.each(rows.stored())?].map(|each| each.iter().sum());
+        Ok(Self { keeps_zeros: ranges.swells_by(count, stored), ..ranges })
     }
 
     /// Whether zeros stay zeros, because features are multiplied and not shifted.
@@ -89,12 +95,16 @@ impl Ranges {
 
     /// Whether filling in the zeros makes `rows` both over 2²⁴ values and ten times larger.
     pub fn swells(&self, rows: Rows) -> bool {
-        self.filled().saturating_mul(rows.len()) > MOST_FILLED.max(MOST_GROWTH * rows.stored())
+        self.swells_by(rows.len(), rows.stored())
+    }
+
+    fn swells_by(&self, rows: usize, stored: usize) -> bool {
+        self.filled().saturating_mul(rows) > MOST_FILLED.max(MOST_GROWTH * stored)
     }
 
     /// The features that vary in `rows` but have no range, and so are dropped.
     pub fn unseen(&self, rows: Rows) -> Result<Vec<u32>> {
-        let varying = fit::spans(rows)?.into_iter().map(|(feature, _)| feature);
+        let varying = fit::spans(rows, &Team::default())?.into_iter().map(|(feature, _)| feature);
         Ok(varying.filter(|feature| self.features.binary_search_by_key(feature, |known| known.0).is_err()).collect())
     }
 

@@ -1,10 +1,14 @@
 //! Kernel rows against the active rows: computed by the device, and kept while that pays.
+//!
+//! Every rank keeps the same rows, each with its values against the active rows that the rank holds.
 
-use ndarray::{ArrayView2, ArrayViewMut2, Axis, aview_mut1, aview1};
+use ndarray::{Axis, aview_mut1, aview1};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::Source;
 use crate::Result;
+use crate::data::Guests;
 use crate::device::{Loaded, Real};
 use crate::parallel::{for_each_task, items_per_task};
 use crate::vector::widest;
@@ -17,14 +21,19 @@ struct Kept<T> {
     last_used: u64,
 }
 
-/// The kernel matrix of the active rows. Rows are named by their position among them.
+/// The kernel matrix of the active rows. Rows have the data set's numbers, and a *position* is a
+/// place among this rank's active rows.
 pub struct KernelCache<'a, T> {
     source: Source<'a, T>,
-    /// The active rows, as the data set numbers them.
+    /// This rank's active rows.
     rows: Vec<u32>,
+    /// The active rows of all ranks, and the most that one has.
+    all: usize,
+    longest: usize,
     loaded: Box<dyn Loaded<T> + 'a>,
-    kept: Vec<Option<Box<Kept<T>>>>,
-    kept_count: usize,
+    kept: FxHashMap<u32, Kept<T>>,
+    /// The rows of the working set that were not kept when its round began.
+    guests: Guests<'a>,
     /// The most values to keep.
     budget: usize,
     clock: u64,
@@ -32,13 +41,17 @@ pub struct KernelCache<'a, T> {
 
 impl<'a, T: Real> KernelCache<'a, T> {
     pub fn new(source: Source<'a, T>, bytes: usize) -> Result<Self> {
+        let bytes = source.team().each(bytes)?.into_iter().min().unwrap_or(0);
         let budget = if source.cost() > WORTH_KEEPING { bytes / size_of::<T>() } else { 0 };
+        let (loaded, guests) = (source.load(&[])?, source.held.invite(&[])?);
         Ok(Self {
             source,
             rows: Vec::new(),
-            loaded: source.load(&[])?,
-            kept: Vec::new(),
-            kept_count: 0,
+            all: 0,
+            longest: 0,
+            loaded,
+            kept: FxHashMap::default(),
+            guests,
             budget,
             clock: 0,
         })
@@ -46,111 +59,116 @@ impl<'a, T: Real> KernelCache<'a, T> {
 
     /// The most rows to keep.
     fn capacity(&self) -> usize {
-        self.budget / self.rows.len().max(1)
+        self.budget / self.longest.max(1)
     }
 
-    fn data_rows(&self, positions: impl IntoIterator<Item = usize>) -> Vec<u32> {
-        positions.into_iter().map(|position| self.rows[position]).collect()
-    }
-
-    /// The rough cost of [`Self::rearrange`] down to `staying` rows. The values dropped count for
-    /// half, since the rows that leave must be brought up to date later.
+    /// The rough cost of [`Self::rearrange`] down to `staying` rows on all ranks. The values dropped
+    /// count for half, since the rows that leave must be brought up to date later.
     pub fn price_of_shrinking(&self, staying: usize) -> f64 {
-        let for_each_kept = 2.0 * staying as f64 + 0.5 * (self.rows.len() - staying) as f64 * self.source.cost();
-        staying as f64 * self.source.points.reading_cost() + self.kept_count as f64 * for_each_kept
+        let for_each_kept = 2.0 * staying as f64 + 0.5 * (self.all - staying) as f64 * self.source.cost();
+        staying as f64 * self.source.points().reading_cost() + self.kept.len() as f64 * for_each_kept
     }
 
-    /// Makes the active rows those at the positions `staying`, followed by the data rows `joining`.
+    /// Makes the active rows those at the rising positions `staying`, followed by the rows `joining`.
     pub fn rearrange(&mut self, staying: &[usize], joining: &[u32]) -> Result<()> {
         // Freed first, so that two copies of the data never exist together.
         self.loaded = self.source.load(&[])?;
-        self.rows = [&self.data_rows(staying.iter().copied()), joining].concat();
-        self.kept = staying.iter().map(|&position| self.kept[position].take()).collect();
-        self.kept.resize_with(self.rows.len(), || None);
-        self.kept_count = self.kept.iter().flatten().count();
+        let (team, mut stays) = (self.source.team(), staying.iter().copied().peekable());
+        let leaving = (0..self.rows.len()).filter(|position| stays.next_if_eq(position).is_none());
+        let leaving = leaving.map(|position| self.rows[position]).filter(|row| self.kept.contains_key(row));
+        team.gather(leaving.collect())?.iter().for_each(|row| _ = self.kept.remove(row));
+        self.rows = staying.iter().map(|&position| self.rows[position]).chain(joining.iter().copied()).collect();
+        let lengths = team.gather(vec![[self.rows.len(), joining.len()]])?;
+        self.all = lengths.iter().map(|own| own[0]).sum();
+        self.longest = lengths.iter().map(|own| own[0]).max().unwrap_or(0);
         self.evict_down_to(self.capacity());
-        let queries = self.data_rows((0..staying.len()).filter(|&position| self.kept[position].is_some()));
-        let mut kept: Vec<_> = self.kept.iter_mut().flatten().map(|kept| &mut kept.values).collect();
+
+        let mut kept: Vec<_> = self.kept.iter_mut().map(|(&row, kept)| (row, &mut kept.values)).collect();
+        kept.sort_unstable_by_key(|kept| kept.0);
         let per_task = items_per_task(kept.len(), 2.0 * staying.len() as f64);
-        kept.par_iter_mut().with_min_len(per_task).for_each(|values| {
+        kept.par_iter_mut().with_min_len(per_task).for_each(|(_, values)| {
             let mut gathered = Vec::with_capacity(self.rows.len());
             gathered.extend(staying.iter().map(|&position| values[position]));
             gathered.resize(self.rows.len(), T::default());
             **values = gathered;
         });
-        if !joining.is_empty() && !kept.is_empty() {
-            let mut tails: Vec<_> = kept.iter_mut().map(|values| &mut values[staying.len()..]).collect();
-            self.source.load(joining)?.block(self.source.points.select(&queries), &mut tails)?;
+        if lengths.iter().any(|own| own[1] > 0) && !kept.is_empty() {
+            let loaded = self.source.load(joining)?;
+            for kept in kept.chunks_mut(self.source.held.room()) {
+                let (queries, mut tails): (Vec<_>, Vec<_>) =
+                    kept.iter_mut().map(|(row, values)| (*row, &mut values[staying.len()..])).unzip();
+                self.source.held.invite(&queries)?.with(&queries, |queries| block(&*loaded, queries, &mut tails))?;
+            }
         }
         self.loaded = self.source.load(&self.rows)?;
         Ok(())
     }
 
     fn evict_down_to(&mut self, count: usize) {
-        if self.kept_count > count {
-            let mut kept: Vec<_> = self.kept.iter_mut().filter(|kept| kept.is_some()).collect();
-            kept.sort_by_key(|kept| kept.as_ref().map(|kept| kept.last_used));
-            kept[..self.kept_count - count].iter_mut().for_each(|kept| **kept = None);
-            self.kept_count = count;
+        if self.kept.len() > count {
+            let mut ages: Vec<_> = self.kept.iter().map(|(&row, kept)| (kept.last_used, row)).collect();
+            ages.sort_unstable();
+            ages[..ages.len() - count].iter().for_each(|age| _ = self.kept.remove(&age.1));
         }
     }
 
-    /// Keeps the rows at `positions`, or as many of them as fit, and returns how many were new.
-    fn fetch(&mut self, positions: &[usize]) -> Result<usize> {
+    /// Keeps `rows` of the working set, or as many of them as fit, and returns how many were new.
+    fn fetch(&mut self, rows: &[u32]) -> Result<usize> {
         self.clock += 1;
         let mut missing = Vec::new();
-        for &position in positions {
-            match &mut self.kept[position] {
+        for &row in rows {
+            match self.kept.get_mut(&row) {
                 Some(kept) => kept.last_used = self.clock,
-                None => missing.push(position),
+                None => missing.push(row),
             }
         }
-        missing.truncate(self.capacity() - (positions.len() - missing.len()));
+        missing.truncate(self.capacity() - (rows.len() - missing.len()));
         if !missing.is_empty() {
             self.evict_down_to(self.capacity() - missing.len());
             let per_task = items_per_task(missing.len(), self.rows.len() as f64);
             let blank = |_| vec![T::default(); self.rows.len()];
             let mut fresh: Vec<_> = missing.par_iter().with_min_len(per_task).map(blank).collect();
             let mut out: Vec<_> = fresh.iter_mut().map(Vec::as_mut_slice).collect();
-            self.loaded.block(self.source.points.select(&self.data_rows(missing.iter().copied())), &mut out)?;
-            for (&position, values) in missing.iter().zip(fresh) {
-                self.kept[position] = Some(Box::new(Kept { values, last_used: self.clock }));
-            }
-            self.kept_count += missing.len();
+            self.guests.with(&missing, |queries| block(&*self.loaded, queries, &mut out))?;
+            self.kept
+                .extend(missing.iter().zip(fresh).map(|(&row, values)| (row, Kept { values, last_used: self.clock })));
         }
         Ok(missing.len())
     }
 
-    /// Fills `out` with the kernel matrix of the rows at `positions`. Only the rows whose variables
-    /// then move will be needed whole, so the others are not computed beyond this matrix.
-    pub fn sub_matrix(&mut self, positions: &[usize], out: &mut [&mut [T]]) -> Result<()> {
-        if 2 * positions.len() >= self.rows.len() {
-            self.fetch(positions)?;
+    /// Fills the first rank's `out` with the kernel matrix of `set`, whose rows come rank after rank.
+    /// This rank's are at `positions`. Only the rows whose variables then move will be needed whole,
+    /// so the others are not computed beyond this matrix.
+    pub fn sub_matrix(&mut self, set: &[u32], positions: &[usize], out: &mut [&mut [T]]) -> Result<()> {
+        let (team, held) = (self.source.team(), self.source.held);
+        let not_kept =
+            |cache: &Self| set.iter().copied().filter(|row| !cache.kept.contains_key(row)).collect::<Vec<_>>();
+        self.guests = held.invite(&not_kept(self))?;
+        if 2 * set.len() >= self.all {
+            self.fetch(set)?;
         }
-        let (known, missing): (Vec<usize>, Vec<usize>) =
-            (0..positions.len()).partition(|&at| self.kept[positions[at]].is_some());
-        let queries = self.data_rows(missing.iter().map(|&at| positions[at]));
-        if !queries.is_empty() {
-            let rows = out.iter_mut().zip(positions).filter(|(_, position)| self.kept[**position].is_none());
-            let mut corner: Vec<_> = rows.map(|(row, _)| &mut row[..queries.len()]).collect();
-            self.source.load(&queries)?.block(self.source.points.select(&queries), &mut corner)?;
+        // Each rank computes the columns of its own rows. The first rank's are in place.
+        let widths = team.each(positions.len())?;
+        let mut columns = vec![T::default(); if team.is_first() { 0 } else { set.len() * positions.len() }];
+        let mut own: Vec<_> = match team.is_first() {
+            true => out.iter_mut().map(|row| &mut row[..positions.len()]).collect(),
+            false => columns.chunks_mut(positions.len().max(1)).collect(),
+        };
+        if !positions.is_empty() {
+            self.fill_columns(set, positions, &not_kept(self), &mut own)?;
         }
-        if known.is_empty() {
+        let columns = team.collect(columns)?;
+        if !team.is_first() {
             return Ok(());
         }
-        // Read in rising order, a kept row is fetched ahead.
-        let mut picks: Vec<(usize, usize)> = positions.iter().copied().zip(0..).collect();
-        picks.sort_unstable();
-        let per_task = items_per_task(out.len(), 8.0 * positions.len() as f64);
-        out.par_iter_mut().zip(positions).with_min_len(per_task).for_each(|(row, &position)| {
-            match &self.kept[position] {
-                Some(kept) => {
-                    let (row, values) = (&mut **row, &kept.values[..]);
-                    picks.iter().for_each(|&(from, to)| row[to] = values[from])
-                }
-                None => missing.iter().enumerate().rev().for_each(|(from, &to)| row[to] = row[from]),
-            }
-        });
+        let (mut rest, mut start) = (&columns[..], widths[0]);
+        for &width in &widths[1..] {
+            out.iter_mut()
+                .for_each(|row| row[start..][..width].copy_from_slice(rest.split_off(..width).unwrap_or_default()));
+            start += width;
+        }
+        let (known, missing): (Vec<usize>, Vec<usize>) =
+            (0..set.len()).partition(|&at| self.kept.contains_key(&set[at]));
         for strip in known.chunks(16) {
             for &at in &missing {
                 strip.iter().for_each(|&other| out[at][other] = out[other][at]);
@@ -159,27 +177,63 @@ impl<'a, T: Real> KernelCache<'a, T> {
         Ok(())
     }
 
-    /// Adds the rows at `positions`, times `weights`, to `scores`, and returns the rough cost.
-    pub fn add_weighted(&mut self, positions: &[usize], weights: &[f64], scores: &mut [f64]) -> Result<f64> {
-        let fetched = self.fetch(positions)?;
+    /// The values of `set` against the rows at `positions`, but for those of a `missing` row against a kept one.
+    fn fill_columns(&self, set: &[u32], positions: &[usize], missing: &[u32], out: &mut [&mut [T]]) -> Result<()> {
+        let own_missing: Vec<usize> =
+            (0..positions.len()).filter(|&at| !self.kept.contains_key(&self.rows[positions[at]])).collect();
+        if !own_missing.is_empty() {
+            let rows = out.iter_mut().zip(set).filter(|(_, row)| !self.kept.contains_key(row));
+            let mut corner: Vec<_> = rows.map(|(row, _)| &mut row[..own_missing.len()]).collect();
+            let own: Vec<u32> = own_missing.iter().map(|&at| self.rows[positions[at]]).collect();
+            let loaded = self.guests.with(&own, |own| own.rows.to_vec());
+            self.guests.with(missing, |queries| {
+                self.source.blocks.load(queries.points, &loaded, self.source.kernel)?.block(queries, &mut corner)
+            })?;
+        }
+        if missing.len() == set.len() {
+            return Ok(());
+        }
+        // Read in rising order, a kept row is fetched ahead.
+        let mut picks: Vec<(usize, usize)> = positions.iter().copied().zip(0..).collect();
+        picks.sort_unstable();
+        let per_task = items_per_task(out.len(), 8.0 * positions.len() as f64);
+        out.par_iter_mut().zip(set).with_min_len(per_task).for_each(|(out, row)| match self.kept.get(row) {
+            Some(kept) => {
+                let (out, values) = (&mut **out, &kept.values[..]);
+                picks.iter().for_each(|&(from, to)| out[to] = values[from])
+            }
+            None => own_missing.iter().enumerate().rev().for_each(|(from, &to)| out[to] = out[from]),
+        });
+        Ok(())
+    }
+
+    /// Adds `rows` of the working set, times `weights`, to `scores`, and returns the rough cost of the round.
+    pub fn add_weighted(&mut self, rows: &[u32], weights: &[f64], scores: &mut [f64]) -> Result<f64> {
+        let fetched = self.fetch(rows)?;
         let (mut known, mut queries, mut query_weights) = (Vec::new(), Vec::new(), Vec::new());
-        for (&position, &weight) in positions.iter().zip(weights) {
-            match &self.kept[position] {
+        for (&row, &weight) in rows.iter().zip(weights) {
+            match self.kept.get(&row) {
                 Some(kept) => known.push((&kept.values[..], weight)),
                 None => {
-                    queries.push(self.rows[position]);
+                    queries.push(row);
                     query_weights.push(weight);
                 }
             }
         }
         add_rows(&known, scores);
-        if !queries.is_empty() {
-            let weights: ArrayView2<f64> = aview1(&query_weights).insert_axis(Axis(1));
-            let sums: ArrayViewMut2<f64> = aview_mut1(scores).insert_axis(Axis(0));
-            self.loaded.add_weighted(self.source.points.select(&queries), weights, sums)?;
+        if !queries.is_empty() && !scores.is_empty() {
+            let (weights, sums) =
+                (aview1(&query_weights).insert_axis(Axis(1)), aview_mut1(scores).insert_axis(Axis(0)));
+            self.guests.with(&queries, |queries| self.loaded.add_weighted(queries, weights, sums))?;
         }
-        Ok(self.rows.len() as f64 * (known.len() as f64 + (fetched + queries.len()) as f64 * self.source.cost()))
+        let scans = 4.0;
+        Ok(self.all as f64 * (scans + known.len() as f64 + (fetched + queries.len()) as f64 * self.source.cost()))
     }
+}
+
+/// A rank may have no row to compute.
+fn block<T: Real>(loaded: &dyn Loaded<T>, queries: crate::data::Selection, out: &mut [&mut [T]]) -> Result<()> {
+    if out.iter().all(|values| values.is_empty()) { Ok(()) } else { loaded.block(queries, out) }
 }
 
 fn add_rows<T: Real>(rows: &[(&[T], f64)], scores: &mut [f64]) {

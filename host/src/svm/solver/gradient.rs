@@ -1,5 +1,7 @@
 //! The solver's view of the rows. The scores of the active ones are on the host, built on kernel
 //! blocks and with shrinking, or else on a device that keeps them itself.
+//!
+//! Each rank has the active rows that it holds. All ranks take the same decisions, from sums over them.
 
 use super::cache::KernelCache;
 use super::ledger::Ledger;
@@ -37,7 +39,7 @@ pub struct Gradient<'a, T> {
     settings: Settings<'a>,
     /// A bound on the error of a kernel value, if they are narrow.
     error: f64,
-    ledger: Ledger,
+    pub ledger: Ledger,
     active: Slopes,
     /// Each row's position among the active ones.
     positions: Vec<u32>,
@@ -137,7 +139,8 @@ impl<'a, T: Real> Gradient<'a, T> {
         self.record_scores()?;
         let (extremes, clearances) = self.ledger.settle(self.source)?;
         let done = gap(&extremes) <= self.tolerance();
-        let sleeping = (0..self.positions.len() as u32).filter(|&row| self.positions[row as usize] == ASLEEP);
+        let sleeping =
+            (0..self.positions.len() as u32).filter(|&row| self.positions[row as usize] == ASLEEP && self.holds(row));
         // A doubtful score must not enter a sub-problem, so its row sleeps on even without shrinking.
         let (joining, resting): (Vec<u32>, Vec<u32>) = sleeping.partition(|&row| {
             !done && (clearances[row as usize] <= 0.0 || !self.settings.shrinking && self.ledger.is_exact(row))
@@ -154,9 +157,12 @@ impl<'a, T: Real> Gradient<'a, T> {
     /// much as doing so will.
     fn shrink(&mut self, extremes: &[Extremes]) -> Result<()> {
         let clearances = self.active.clearances(extremes);
-        let clear = clearances.iter().filter(|&&clearance| clearance > 0.0).count();
-        self.wasted += self.round_cost * clear as f64 / clearances.len() as f64;
-        if 4 * clear < clearances.len() || self.wasted < self.cache.price_of_shrinking(clearances.len() - clear) {
+        let mut counts = [clearances.iter().filter(|&&clearance| clearance > 0.0).count(), clearances.len()]
+            .map(|count| count as f64);
+        self.source.team().sum(&mut counts)?;
+        let [clear, all] = counts;
+        self.wasted += self.round_cost * clear / all;
+        if 4.0 * clear < all || self.wasted < self.cache.price_of_shrinking((all - clear) as usize) {
             return Ok(());
         }
         let (leaving, staying): (Vec<usize>, Vec<usize>) = (0..clearances.len()).partition(|&at| clearances[at] > 0.0);
@@ -165,8 +171,13 @@ impl<'a, T: Real> Gradient<'a, T> {
         self.rearrange(&staying, &[])
     }
 
+    fn holds(&self, row: u32) -> bool {
+        self.source.held.own().contains(&self.ledger.problem.rows[row as usize])
+    }
+
+    /// Those of this rank's rows.
     fn positions_of(&self, set: &[u32]) -> Vec<usize> {
-        set.iter().map(|&row| self.positions[row as usize] as usize).collect()
+        set.iter().filter(|&&row| self.holds(row)).map(|&row| self.positions[row as usize] as usize).collect()
     }
 }
 
@@ -175,8 +186,8 @@ impl<'a, T: Real> Gradient<'a, T> {
 impl<T: Real> Gradient<'_, T> {
     /// Up to `count` violators, or none if the stopping rule holds on all rows.
     pub fn violators(&mut self, count: usize) -> Result<Option<Violators>> {
-        let mut leaders = self.leaders(count)?;
-        let mut extremes = leaders.as_ref().unwrap_or(&self.active).extremes();
+        let (mut leaders, team) = (self.leaders(count)?, self.source.team());
+        let mut extremes = leaders.as_ref().unwrap_or(&self.active).joint_extremes(team)?;
         self.source.require_finite(&[gap(&extremes), self.travel])?;
         if gap(&extremes) <= self.tolerance() {
             let Some(all) = self.wake()? else { return Ok(None) };
@@ -184,12 +195,12 @@ impl<T: Real> Gradient<'_, T> {
         } else if self.settings.shrinking && self.resident.is_none() {
             self.shrink(&extremes)?;
         }
-        let complete = self.active.rows.len() <= count.min(SOLVED_WHOLE);
+        let complete = team.each(self.active.rows.len())?.iter().sum::<usize>() <= count.min(SOLVED_WHOLE);
         Ok(Some(Violators {
             rows: if complete {
-                self.active.rows.clone()
+                team.gather(self.active.rows.clone())?
             } else {
-                leaders.as_ref().unwrap_or(&self.active).violators(&extremes, count)
+                leaders.as_ref().unwrap_or(&self.active).violators(&extremes, count, team)?
             },
             complete,
             gap: gap(&extremes),
@@ -197,16 +208,20 @@ impl<T: Real> Gradient<'_, T> {
         }))
     }
 
-    /// Gives `problem` the kernel matrix, scores and variables of the rows in `set`.
-    pub fn sub_matrix(&mut self, set: &[u32], problem: &mut SubProblem<T>) -> Result<()> {
+    /// Gives the first rank's `problem` the kernel matrix, scores and variables of the rows in `set`,
+    /// which it first puts in the order of their ranks.
+    pub fn sub_matrix(&mut self, set: &mut Vec<u32>, problem: &mut SubProblem<T>) -> Result<()> {
+        let team = self.source.team();
+        set.retain(|&row| self.holds(row));
         let positions = self.positions_of(set);
-        let scores = positions.iter().map(|&position| self.active.scores()[position]).collect();
+        *set = team.gather(std::mem::take(set))?;
+        let scores = team.gather(positions.iter().map(|&position| self.active.scores()[position]).collect())?;
         problem.reset(scores, set.iter().flat_map(|&row| self.ledger.problem.of_row(row)).copied().collect());
         match &mut self.resident {
             Some(resident) => {
                 resident.sub_matrix(&positions, &mut problem.matrix_rows()).map(|scores| problem.scores = scores)
             }
-            None => self.cache.sub_matrix(&positions, &mut problem.matrix_rows()),
+            None => self.cache.sub_matrix(&self.ledger.data_rows(set), &positions, &mut problem.matrix_rows()),
         }
     }
 
@@ -214,9 +229,11 @@ impl<T: Real> Gradient<'_, T> {
     pub fn apply(&mut self, set: &[u32], variables: &[Variable]) -> Result<()> {
         let per_row = self.ledger.problem.per_row();
         let (positions, mut changes) = (self.positions_of(set), Vec::new());
-        for ((&row, &position), variables) in set.iter().zip(&positions).zip(variables.chunks_exact(per_row)) {
+        for (&row, variables) in set.iter().zip(variables.chunks_exact(per_row)) {
             self.ledger.problem.variables[row as usize * per_row..][..per_row].copy_from_slice(variables);
-            self.active.set(position, variables);
+            if self.holds(row) {
+                self.active.set(self.positions[row as usize] as usize, variables);
+            }
             let now = coefficient(variables);
             let before = std::mem::replace(&mut self.ledger.coefficients[row as usize], now);
             changes.push(now - before);
@@ -226,10 +243,9 @@ impl<T: Real> Gradient<'_, T> {
         if let Some(resident) = &mut self.resident {
             return resident.apply(&positions, &self.active.targets(positions.iter().copied()), &changes);
         }
-        let (moved, changes): (Vec<usize>, Vec<f64>) =
-            positions.into_iter().zip(changes).filter(|row| row.1 != 0.0).unzip();
-        let scans = 4.0 * self.active.rows.len() as f64;
-        self.round_cost = scans + self.cache.add_weighted(&moved, &changes, self.active.scores())?;
+        let (moved, changes): (Vec<u32>, Vec<f64>) =
+            self.ledger.data_rows(set).into_iter().zip(changes).filter(|row| row.1 != 0.0).unzip();
+        self.round_cost = self.cache.add_weighted(&moved, &changes, self.active.scores())?;
         Ok(())
     }
 }

@@ -1,5 +1,7 @@
 //! The scores of all rows, and what each still lacks: the updates that it slept through, or the
 //! digits that a narrow number type could not give.
+//!
+//! Every rank has all variables. Between two settlements, it follows only the scores of its own rows.
 
 use super::Source;
 use super::problem::{Problem, coefficient};
@@ -46,12 +48,10 @@ impl Ledger {
         rows.iter().map(|&row| self.problem.rows[row as usize]).collect()
     }
 
-    /// The scores of `rows` are up to date now, and will get no more updates.
+    /// The scores of `rows` are up to date now, and will get no more updates. All ranks call it together.
     pub fn put_to_sleep(&mut self, rows: Vec<u32>) {
-        if !rows.is_empty() {
-            let support = (0..).zip(self.coefficients.iter().copied()).filter(|term| term.1 != 0.0).unzip();
-            self.sleepers.push(Sleepers { rows, support });
-        }
+        let support = (0..).zip(self.coefficients.iter().copied()).filter(|term| term.1 != 0.0).unzip();
+        self.sleepers.push(Sleepers { rows, support });
     }
 
     /// From now on, any score may be off by `doubt`.
@@ -73,6 +73,7 @@ impl Ledger {
             self.add_to_scores(source, &rows, &changes)?;
         }
         loop {
+            self.share_scores(source)?;
             source.require_finite(&self.scores)?;
             let (mut suspects, extremes, clearances) = {
                 let all = self.slopes((0..self.scores.len() as u32).collect());
@@ -100,12 +101,18 @@ impl Ledger {
         }
     }
 
-    /// Adds to the scores of `rows` the kernel times `weights`, which has an entry for every row.
+    fn share_scores<T: Real>(&mut self, source: Source<T>) -> Result<()> {
+        let foreign = self.scores.iter_mut().zip(&self.problem.rows).filter(|own| !source.held.own().contains(own.1));
+        foreign.for_each(|own| *own.0 = 0.0);
+        source.team().sum(&mut self.scores)
+    }
+
+    /// Adds to the scores of this rank's `rows` the kernel times `weights`, which has an entry for every row.
     fn add_to_scores<T: Real>(&mut self, source: Source<T>, rows: &[u32], weights: &[f64]) -> Result<()> {
         let terms = self.problem.rows.iter().zip(weights).filter(|term| *term.1 != 0.0);
         let (queries, weights): (Vec<u32>, Vec<f64>) = terms.unzip();
-        if !queries.is_empty() {
-            let sums = source.weighted_sums(&self.data_rows(rows), &queries, &weights)?;
+        if !queries.is_empty() && source.team().each(rows.len())?.iter().any(|&count| count > 0) {
+            let sums = source.held_sums(&self.data_rows(rows), &queries, &weights)?;
             rows.iter().zip(sums).for_each(|(&row, sum)| self.scores[row as usize] += sum);
         }
         Ok(())

@@ -16,16 +16,19 @@ mod source;
 #[cfg(test)]
 mod tests;
 
+use std::time::Instant;
+
 use rustc_hash::FxHashSet;
 
 pub use problem::{Problem, Variable};
 pub use slopes::Extremes;
 
-use super::Monitor;
+use super::checkpoint::Key;
 use super::kernels::Kernels;
-use crate::data::Points;
+use super::{Checkpoint, Monitor};
+use crate::data::Holding;
 use crate::device::{Narrow, Real};
-use crate::{Result, vector};
+use crate::{Result, Team, vector};
 use gradient::{Gradient, Violators};
 use ledger::Ledger;
 use smo::{Smo, SubProblem};
@@ -57,6 +60,7 @@ pub struct Settings<'a> {
     /// The solver gives up after this many two-variable steps.
     pub most_steps: u64,
     pub monitor: Option<&'a Monitor>,
+    pub checkpoint: Option<&'a Checkpoint>,
 }
 
 #[derive(Clone, Debug)]
@@ -86,31 +90,37 @@ impl Solution {
     }
 }
 
-/// The binary64 values of `kernels` among `points`.
-pub(super) fn exact<'a>(kernels: &'a Kernels, points: &'a Points) -> Source<'a, f64> {
-    Source { blocks: &*kernels.exact, points, kernel: kernels.kernel }
+/// The binary64 values of `kernels` on the rows that are `held`.
+pub(super) fn exact<'a>(kernels: &'a Kernels, held: Holding<'a>) -> Source<'a, f64> {
+    Source { blocks: &*kernels.exact, held, kernel: kernels.kernel }
 }
 
 /// Whether solving may fill a cache.
-pub(super) fn caches(kernels: &Kernels, points: &Points) -> bool {
-    exact(kernels, points).cost() > cache::WORTH_KEEPING
+pub(super) fn caches(kernels: &Kernels, held: Holding) -> bool {
+    exact(kernels, held).cost() > cache::WORTH_KEEPING
 }
 
 /// Solves `problem`, which must have rows, or gets as far as the settings allow.
-pub(super) fn solve(kernels: &Kernels, points: &Points, mut problem: Problem, settings: Settings) -> Result<Solution> {
-    let (exact, kernel) = (exact(kernels, points), kernels.kernel);
+pub(super) fn solve(kernels: &Kernels, held: Holding, mut problem: Problem, settings: Settings) -> Result<Solution> {
+    let (exact, kernel) = (exact(kernels, held), kernels.kernel);
     let trifling = (problem.rows.len() as f64).powi(2) * exact.cost() < TRIFLING_COST;
-    if exact.collapses() {
-        coordinate::approach(points, &mut problem, exact.blocks.cost(points), settings);
+    let mut course =
+        Course { steps: 0, saved: settings.checkpoint.map(|file| (file, Checkpoint::key(&problem), Instant::now())) };
+    let is_resumed = course.saved.is_some_and(|(file, key, _)| file.resume(&key, &mut problem.variables));
+    if exact.collapses() && held.team.is_alone() && !is_resumed {
+        coordinate::approach(held.points, &mut problem, exact.blocks.cost(held.points), settings);
     }
-    let (mut ledger, mut steps) = (Ledger::new(problem), 0);
+    let mut ledger = Ledger::new(problem);
     if let Some(Narrow { blocks, error }) = kernels.narrow.filter(|_| !trifling) {
         let settings =
             Settings { tolerance: NARROW_AIM * settings.tolerance, most_steps: settings.most_steps / 2, ..settings };
-        ledger = descend(Source { blocks, points, kernel }, error, ledger, settings, &mut steps)?;
+        ledger = descend(Source { blocks, held, kernel }, error, ledger, settings, &mut course)?;
     }
-    ledger = descend(exact, 0.0, ledger, settings, &mut steps)?;
+    ledger = descend(exact, 0.0, ledger, settings, &mut course)?;
     let extremes = ledger.settle(exact)?.0;
+    if slopes::gap(&extremes) > settings.tolerance {
+        course.save(&ledger, true)?;
+    }
 
     let linear: f64 = ledger.problem.variables.iter().map(|variable| variable.target * variable.value).sum();
     let quadratic: f64 = ledger.coefficients.iter().zip(&ledger.scores).map(|(value, score)| value * score).sum();
@@ -122,8 +132,21 @@ pub(super) fn solve(kernels: &Kernels, points: &Points, mut problem: Problem, se
         linear,
         gap: slopes::gap(&extremes),
         coefficients: ledger.coefficients,
-        steps,
+        steps: course.steps,
     })
+}
+
+/// How far a problem has come.
+struct Course<'a> {
+    steps: u64,
+    /// Where it is saved, under which name, and when it last was.
+    saved: Option<(&'a Checkpoint, Key, Instant)>,
+}
+
+impl Course<'_> {
+    fn save(&mut self, ledger: &Ledger, must: bool) -> Result<()> {
+        self.saved.iter_mut().try_for_each(|(file, key, since)| file.note(key, &ledger.problem.variables, since, must))
+    }
 }
 
 /// Runs rounds in one number type, whose values are good to `error`.
@@ -132,22 +155,27 @@ fn descend<T: Real>(
     error: f64,
     ledger: Ledger,
     settings: Settings,
-    steps: &mut u64,
+    course: &mut Course,
 ) -> Result<Ledger> {
     let size = (WORKING_SET << u32::from(ledger.scores.len() >= MANY_ROWS)).max(2 * source.blocks.batch());
-    let groups = ledger.groups;
     let mut gradient = Gradient::new(source, error, ledger, settings)?;
-    *steps += rounds(&mut gradient, size, groups, Settings { most_steps: settings.most_steps - *steps, ..settings })?;
+    rounds(&mut gradient, source.team(), size, settings, course)?;
     gradient.into_ledger()
 }
 
-/// The solver's loop. Returns the steps taken.
-fn rounds<T: Real>(gradient: &mut Gradient<T>, size: usize, groups: usize, settings: Settings) -> Result<u64> {
-    let Settings { most_steps, monitor, .. } = settings;
-    let (mut steps, mut set, mut problem) = (0, Vec::new(), SubProblem::new());
-    while steps < most_steps
+/// The solver's loop. The first rank solves the sub-problems, so that no rounding can set the ranks apart.
+fn rounds<T: Real>(
+    gradient: &mut Gradient<T>,
+    team: &Team,
+    size: usize,
+    settings: Settings,
+    course: &mut Course,
+) -> Result<()> {
+    let (Settings { most_steps, monitor, .. }, groups) = (settings, gradient.ledger.groups);
+    let (mut set, mut problem) = (Vec::new(), SubProblem::new());
+    while course.steps < most_steps
         && let Some(violators) = gradient.violators(size)?
-        && monitor.is_none_or(|monitor| monitor.0(violators.gap).is_continue())
+        && !team.each(usize::from(monitor.is_some_and(|monitor| monitor.0(violators.gap).is_break())))?.contains(&1)
     {
         let Violators { mut rows, gap, tolerance, complete } = violators;
         // Free rows of the last round stay, newest first: a fresh set each time would zigzag.
@@ -159,19 +187,25 @@ fn rounds<T: Real>(gradient: &mut Gradient<T>, size: usize, groups: usize, setti
         }
         set.splice(..0, rows);
 
-        gradient.sub_matrix(&set, &mut problem)?;
-        let before = problem.variables.clone();
+        let mut members = set.clone();
+        gradient.sub_matrix(&mut members, &mut problem)?;
+        let mut variables = problem.variables.clone();
         let tolerance = (if complete { 0.0 } else { INNER_AIM * gap }).max(0.5 * tolerance);
-        let most_steps = (most_steps - steps).min(STEPS_PER_ROW * size as u64);
-        steps += vector::arch().dispatch(Smo { problem: &mut problem, groups, tolerance, most_steps });
-        if problem.variables == before {
+        let most_steps = (most_steps - course.steps).min(STEPS_PER_ROW * size as u64);
+        let solved = team.follow(|| {
+            let steps = vector::arch().dispatch(Smo { problem: &mut problem, groups, tolerance, most_steps });
+            Ok([steps as f64].into_iter().chain(problem.variables.iter().map(|variable| variable.value)).collect())
+        })?;
+        course.steps += solved[0] as u64;
+        if variables.iter().map(|variable| &variable.value).eq(&solved[1..]) {
             break;
         }
-        gradient.apply(&set, &problem.variables)?;
-        let mut rows = problem.variables.chunks_exact(problem.variables.len() / set.len());
-        set.retain(|_| rows.next().is_some_and(|variables| variables.iter().any(Variable::is_free)));
+        variables.iter_mut().zip(&solved[1..]).for_each(|(variable, &value)| variable.value = value);
+        gradient.apply(&members, &variables)?;
+        set.retain(|&row| gradient.ledger.problem.of_row(row).iter().any(Variable::is_free));
+        course.save(&gradient.ledger, false)?;
     }
-    Ok(steps)
+    Ok(())
 }
 
 /// The mean slope of a group's free variables, if it has any.

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::problem::{Problem, Variable, faller, riser};
 use crate::parallel::items_per_task;
 use crate::vector::widest;
+use crate::{Result, Team};
 
 /// Rows scanned at a time. The arrays are padded to a multiple of it with rows that cannot move.
 const STEP: usize = 16;
@@ -91,23 +92,41 @@ impl Slopes {
         self.groups.iter().map(of_group).collect()
     }
 
-    /// Up to `count` rows that violate the optimum, worst first, taken in turn from the rising and
-    /// the falling side of each group. A row may come twice.
-    pub fn violators(&self, extremes: &[Extremes], count: usize) -> Vec<u32> {
+    /// [`Self::extremes`] over the rows of all ranks.
+    pub fn joint_extremes(&self, team: &Team) -> Result<Vec<Extremes>> {
+        let each = team.gather(self.extremes().iter().map(|own| [own.top, own.bottom]).collect())?;
+        let of_group =
+            |group| each.iter().skip(group).step_by(self.groups.len()).map(|&[top, bottom]| Extremes { top, bottom });
+        Ok((0..self.groups.len()).map(|group| of_group(group).fold(Extremes::NONE, Extremes::join)).collect())
+    }
+
+    /// Up to `count` rows of all ranks that violate the optimum, worst first, taken in turn from the
+    /// rising and the falling side of each group. A row may come twice.
+    pub fn violators(&self, extremes: &[Extremes], count: usize, team: &Team) -> Result<Vec<u32>> {
         let each = count.div_ceil(2 * self.groups.len());
+        // Even slices need no more from a rank. An uneven one has its other violators in later rounds.
+        let offered = each.min((4 * each).div_ceil(team.size()));
         let sides = self.groups.iter().zip(extremes).flat_map(|(targets, extremes)| {
             [(&targets.rising, 1.0, extremes.bottom), (&targets.falling, -1.0, -extremes.top)]
         });
         let sides: Vec<_> = sides.collect();
-        let sides: Vec<_> = sides
+        let own: Vec<_> = sides
             .par_iter()
             .with_min_len(items_per_task(sides.len(), 3.0 * self.scores.len() as f64 + 100.0 * each as f64))
-            .map(|&(targets, sign, floor)| leaders(targets, &self.scores, sign, floor, each))
+            .map(|&(targets, sign, floor)| leaders(targets, &self.scores, sign, floor, offered))
             .collect();
-        (0..each)
+        let own = (0..).zip(&own).flat_map(|(side, own)| {
+            own.iter().map(move |own| (own.0.to_bits(), side << 32 | u64::from(self.rows[own.1])).into())
+        });
+        let mut sides = vec![Vec::new(); sides.len()];
+        for [slope, place] in team.gather::<[u64; 2]>(own.collect())? {
+            sides[(place >> 32) as usize].push((f64::from_bits(slope), place as u32));
+        }
+        sides.iter_mut().for_each(|side| side.sort_by(|a, b| b.0.total_cmp(&a.0)));
+        Ok((0..each)
             .flat_map(|rank| sides.iter().filter_map(move |side| side.get(rank)))
-            .map(|leader| self.rows[leader.1])
-            .collect()
+            .map(|leader| leader.1)
+            .collect())
     }
 
     /// For each row, how far its score would have to move before it took part in a violation or

@@ -1,10 +1,10 @@
-//! Where the solver's kernel values come from.
+//! Where the solver's kernel values come from. Each rank computes them for the rows that it holds.
 
 use ndarray::{Axis, aview_mut1, aview1};
 
-use crate::data::Points;
+use crate::data::{Holding, Points};
 use crate::device::{Kernel, KernelBlocks, Loaded, Real, Resident};
-use crate::{Error, Result};
+use crate::{Error, Result, Team};
 
 /// Above this cost, using a value twice on the host beats computing it twice.
 const WORTH_MIRRORING: f64 = 20.0;
@@ -17,17 +17,30 @@ const SLAB: usize = 3072;
 #[derive(Clone, Copy)]
 pub struct Source<'a, T> {
     pub blocks: &'a dyn KernelBlocks<T>,
-    pub points: &'a Points<'a>,
+    pub held: Holding<'a>,
     pub kernel: Kernel,
 }
 
 impl<'a, T: Real> Source<'a, T> {
-    pub fn load(&self, rows: &[u32]) -> Result<Box<dyn Loaded<T> + 'a>> {
-        self.blocks.load(self.points, rows, self.kernel)
+    pub fn team(&self) -> &'a Team {
+        self.held.team
     }
 
+    pub fn points(&self) -> &'a Points<'a> {
+        self.held.points
+    }
+
+    /// Those of `rows` that this rank holds.
+    pub fn load(&self, rows: &[u32]) -> Result<Box<dyn Loaded<T> + 'a>> {
+        self.blocks.load(self.points(), &self.held.places(rows), self.kernel)
+    }
+
+    /// A device that keeps the scores takes no queries from other ranks.
     pub fn resident(&self, rows: &[u32], cache_bytes: usize) -> Result<Option<Box<dyn Resident<T> + 'a>>> {
-        self.blocks.resident(self.points, rows, self.kernel, cache_bytes)
+        match self.team().is_alone() {
+            true => self.blocks.resident(self.points(), rows, self.kernel, cache_bytes),
+            false => Ok(None),
+        }
     }
 
     /// Whether a weighted sum costs about as much as one query.
@@ -37,18 +50,33 @@ impl<'a, T: Real> Source<'a, T> {
 
     /// The rough cost of one value in a weighted sum.
     pub fn cost(&self) -> f64 {
-        self.blocks.cost(self.points) / if self.collapses() { self.blocks.batch() as f64 } else { 1.0 }
+        self.blocks.cost(self.points()) / if self.collapses() { self.blocks.batch() as f64 } else { 1.0 }
     }
 
     /// For each of `rows`, its kernel values with `queries` times `weights`, summed.
     pub fn weighted_sums(&self, rows: &[u32], queries: &[u32], weights: &[f64]) -> Result<Vec<f64>> {
-        let mut sums = vec![0.0; rows.len()];
-        let at_a_time = self.points.rows_per_pass().max(1024);
-        for (rows, sums) in rows.chunks(at_a_time).zip(sums.chunks_mut(at_a_time)) {
-            let (weights, sums) = (aview1(weights).insert_axis(Axis(1)), aview_mut1(sums).insert_axis(Axis(0)));
-            self.load(rows)?.add_weighted(self.points.select(queries), weights, sums)?;
-        }
+        let mut sums = self.held_sums(rows, queries, weights)?;
+        self.team().sum(&mut sums)?;
         Ok(sums)
+    }
+
+    /// The same for the rows that this rank holds, and 0 for the others. Ranks may name different `rows`.
+    pub fn held_sums(&self, rows: &[u32], queries: &[u32], weights: &[f64]) -> Result<Vec<f64>> {
+        let (places, room, own) = (self.held.places(rows), self.held.room(), self.held.own());
+        let (mut sums, at_a_time) = (vec![0.0; places.len()], self.points().rows_per_pass().max(1024));
+        for (queries, weights) in queries.chunks(room).zip(weights.chunks(room)) {
+            self.held.invite(queries)?.with(queries, |queries| {
+                places.chunks(at_a_time).zip(sums.chunks_mut(at_a_time)).try_for_each(|(places, sums)| {
+                    let (weights, sums) = (aview1(weights).insert_axis(Axis(1)), aview_mut1(sums).insert_axis(Axis(0)));
+                    self.blocks.load(self.points(), places, self.kernel)?.add_weighted(queries, weights, sums)
+                })
+            })?;
+        }
+        if places.len() == rows.len() {
+            return Ok(sums);
+        }
+        let mut sums = sums.into_iter();
+        Ok(rows.iter().map(|row| own.contains(row).then(|| sums.next()).flatten().unwrap_or(0.0)).collect())
     }
 
     /// [`Self::weighted_sums`] of `rows` with themselves. Costly values are computed on one side of
@@ -57,26 +85,45 @@ impl<'a, T: Real> Source<'a, T> {
         if self.cost() < WORTH_MIRRORING || rows.len() <= STRIP {
             return self.weighted_sums(rows, rows, weights);
         }
+        // Each rank cuts its rows into strips. Of two strips, one's rank computes their block.
+        let own: Vec<u32> = (0..rows.len() as u32).filter(|&at| self.held.own().contains(&rows[at as usize])).collect();
+        let lengths = self.team().each(own.len())?;
+        let (mut rest, mut strips, mut first_own) = (&self.team().gather(own.clone())?[..], Vec::new(), 0);
+        for (rank, length) in lengths.into_iter().enumerate() {
+            first_own = if rank == self.team().rank() { strips.len() } else { first_own };
+            strips.extend(rest.split_off(..length).unwrap_or_default().chunks(STRIP));
+        }
+        let pick = |places: &[u32]| places.iter().map(|&at| rows[at as usize]).collect::<Vec<_>>();
         let (mut sums, mut block) = (vec![0.0; rows.len()], vec![T::default(); STRIP * SLAB.min(rows.len())]);
-        for start in (0..rows.len()).step_by(STRIP) {
-            let strip = start..rows.len().min(start + STRIP);
-            let loaded = self.load(&rows[strip.clone()])?;
-            for first in (start..rows.len()).step_by(SLAB) {
-                let queries = first..rows.len().min(first + SLAB);
-                let mut out: Vec<_> = block.chunks_mut(strip.len()).take(queries.len()).collect();
-                loaded.block(self.points.select(&rows[queries.clone()]), &mut out)?;
-                for (query, values) in queries.zip(out) {
-                    let mut mirrored = 0.0;
-                    for ((sum, weight), &value) in
-                        sums[strip.clone()].iter_mut().zip(&weights[strip.clone()]).zip(&*values)
-                    {
-                        *sum += weights[query] * value.into();
-                        mirrored += weight * value.into();
+        let numbered: Vec<(usize, &[u32])> = strips.into_iter().enumerate().collect();
+        for visiting in numbered.chunks(self.held.room() / STRIP) {
+            let guests = self.held.invite(&visiting.iter().flat_map(|strip| pick(strip.1)).collect::<Vec<_>>())?;
+            for (number, strip) in (first_own..).zip(own.chunks(STRIP)) {
+                let is_ours = |other: usize| other == number || (other > number) == ((other + number) % 2 == 1);
+                let met = visiting.iter().filter(|other| is_ours(other.0));
+                let met: Vec<(u32, bool)> =
+                    met.flat_map(|&(other, places)| places.iter().map(move |&at| (at, other != number))).collect();
+                let strip_weights: Vec<f64> = strip.iter().map(|&at| weights[at as usize]).collect();
+                let (loaded, mut strip_sums) = (self.load(&pick(strip))?, vec![0.0; strip.len()]);
+                for queries in met.chunks(SLAB) {
+                    let mut out: Vec<_> = block.chunks_mut(strip.len()).take(queries.len()).collect();
+                    guests
+                        .with(&queries.iter().map(|query| rows[query.0 as usize]).collect::<Vec<_>>(), |queries| {
+                            loaded.block(queries, &mut out)
+                        })?;
+                    for (&(query, is_mirrored), values) in queries.iter().zip(out) {
+                        let mut mirrored = 0.0;
+                        for ((sum, weight), &value) in strip_sums.iter_mut().zip(&strip_weights).zip(&*values) {
+                            *sum += weights[query as usize] * value.into();
+                            mirrored += weight * value.into();
+                        }
+                        sums[query as usize] += if is_mirrored { mirrored } else { 0.0 };
                     }
-                    sums[query] += if query >= strip.end { mirrored } else { 0.0 };
                 }
+                strip.iter().zip(strip_sums).for_each(|(&at, sum)| sums[at as usize] += sum);
             }
         }
+        self.team().sum(&mut sums)?;
         Ok(sums)
     }
 

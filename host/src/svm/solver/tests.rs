@@ -3,13 +3,26 @@
 use ndarray::Array2;
 
 use super::*;
-use crate::data::{Frame, Rows};
+use crate::data::{Frame, Points, Rows};
 use crate::device::{Cpu, Kernel};
 
 const ROWS: usize = 2500;
 const RBF: Kernel = Kernel::Rbf { gamma: 5.0 };
-const SETTINGS: Settings =
-    Settings { tolerance: 1e-3, shrinking: true, cache_bytes: 1 << 30, most_steps: u64::MAX, monitor: None };
+const SETTINGS: Settings = Settings {
+    tolerance: 1e-3,
+    shrinking: true,
+    cache_bytes: 1 << 30,
+    most_steps: u64::MAX,
+    monitor: None,
+    checkpoint: None,
+};
+
+fn solve_on(rows: Rows, kernel: Kernel, problem: Problem, settings: Settings) -> Solution {
+    let work = |held: Holding| {
+        solve(&Kernels::new(&Cpu::new(), kernel.into(), held.points, held.points), held, problem, settings)
+    };
+    Holding::with(&Team::default(), rows, kernel.origin(), work).unwrap()
+}
 
 /// Solves the problem whose variables `of_row` makes from a row's number and a noisy target.
 /// Returns those variables, the solution, and the scores by the kernel's definition.
@@ -23,11 +36,8 @@ fn solved(
     let variables: Vec<_> =
         (0..ROWS).flat_map(|row| of_row(row, (6.0 * data[[row, 0]]).sin() + rng.f64() - 0.5)).collect();
     let rows = Rows::Dense64(data.view());
-    let frame = Frame::new(&[rows], kernel.origin()).unwrap();
     let problem = Problem { rows: (0..ROWS as u32).collect(), variables: variables.clone() };
-    let points = Points::new(rows, &frame).unwrap();
-    let solution =
-        solve(&Kernels::new(&Cpu::new(), kernel.into(), &points, &points), &points, problem, settings).unwrap();
+    let solution = solve_on(rows, kernel, problem, settings);
     let value = |a: usize, b: usize| match kernel {
         Kernel::Linear => data.row(a).dot(&data.row(b)),
         _ => (-5.0 * (0..3).map(|at| (data[[a, at]] - data[[b, at]]).powi(2)).sum::<f64>()).exp(),
@@ -109,9 +119,7 @@ fn coordinate_descent_alone_comes_close_to_the_linear_optimum() {
     let mut problem = Problem { rows: (0..8000).collect(), variables: (0..8000).map(of_row).collect() };
     let rows = Rows::Dense64(data.view());
     let points = Points::new(rows, &Frame::new(&[rows], Kernel::Linear.origin()).unwrap()).unwrap();
-    let cpu = Cpu::new();
-    let kernels = Kernels::new(&cpu, Kernel::Linear.into(), &points, &points);
-    let best = solve(&kernels, &points, problem.clone(), SETTINGS).unwrap();
+    let best = solve_on(rows, Kernel::Linear, problem.clone(), SETTINGS);
 
     coordinate::approach(&points, &mut problem, 1.0, SETTINGS);
     let values: ndarray::Array1<f64> = problem.variables.iter().map(|variable| variable.value).collect();

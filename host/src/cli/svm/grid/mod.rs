@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use millrace::data::output;
-use millrace::svm::{self, Parameters, Validation};
-use millrace::{Error, Result};
+use millrace::svm::{self, Parameters, Split, Validation};
+use millrace::{Error, Result, Team};
 use ndarray::Array2;
 
 use super::flags::TrainingFlags;
@@ -68,7 +68,7 @@ impl Grid {
         let out = Some(self.out.clone().unwrap_or_else(|| named_after(&self.data, "out")))
             .filter(|path| path != Path::new("null"));
         let outputs: Vec<_> = [out.as_deref(), self.plot.as_deref()].into_iter().flatten().collect();
-        let job = Job::read(run, &self.flags, &self.data, &outputs, true)?;
+        let job = Job::read(run, &self.flags, &self.data, &outputs, true, false)?;
 
         let worst_gap = self.search(run, &job, &mut results, out.as_deref())?;
         run.print(|out| results.print(out))?;
@@ -79,51 +79,62 @@ impl Grid {
         results.best().map(drop).ok_or_else(|| Error::Invalid("no point of the grid gave a model".into()))
     }
 
-    /// Finds the missing rates, a gamma at a time, and returns the largest gap left.
+    /// Finds the missing rates, a gamma at a time on each rank, and returns the largest gap left.
     fn search(&self, run: &mut Run, job: &Job, results: &mut Results, out: Option<&Path>) -> Result<f64> {
         let (folds, mut worst_gap) = (job.folds(self.flags.folds.unwrap_or(5)), 0.0);
-        let mut last: Option<(_, _, Vec<Validation>)> = None;
-        let rewritable = out.map(output::check).transpose()?.flatten().and(out);
-        for gamma in results.axes[1].values.clone() {
+        let rewritable =
+            run.team.follow(|| Ok(vec![u8::from(out.map(output::check).transpose()?.flatten().is_some())]))? == [1];
+        let mut lines = Vec::new();
+        for &gamma in &results.axes[1].values {
             let mut missing = results.axes[0].values.clone();
             missing.retain(|&cost| results.rate([cost, gamma]).is_none());
             missing.sort_by(|a, b| a.unwrap_or(0.0).total_cmp(&b.unwrap_or(0.0)));
-            let costs: Vec<f64> = missing.iter().map(|cost| cost.map_or(job.parameters.cost, f64::exp2)).collect();
             let gram = gamma.map_or(job.parameters.gram, |gamma| self.flags.gram(gamma.exp2()));
-            let found = match last.take() {
-                _ if costs.is_empty() => continue,
-                // A kernel without a gamma gives the same rates for each.
-                Some((same_gram, same_costs, found)) if (same_gram, &same_costs) == (gram, &costs) => found,
-                _ => {
-                    let parameters = Parameters { gram, ..job.parameters.clone() };
-                    match job.solve(run, |device, examples| {
-                        svm::validate_costs(device, examples, &parameters, folds, &costs)
-                    }) {
-                        Err(error @ Error::Overflow) => {
-                            eprintln!("warning: no rate for log2g={}: {error}", gamma.map_or("null".into(), python));
-                            continue;
-                        }
-                        found => found?,
-                    }
+            lines.extend((!missing.is_empty()).then_some((gamma, gram, missing)));
+        }
+        // A kernel without a gamma gives the same rates for each.
+        let tasks: Vec<_> = lines.chunk_by(|a, b| (a.1, &a.2) == (b.1, &b.2)).collect();
+        // Ranks take gammas if those are enough, and else share the work on each.
+        let takes_gammas = job.parameters.split == Split::Tasks && tasks.len() >= run.team.size().min(folds);
+        let (dealer, team) =
+            if takes_gammas { (run.team.clone(), Team::default()) } else { (Team::default(), run.team.clone()) };
+        for wave in tasks.chunks(dealer.size()) {
+            let mut validate = |(_, gram, missing): &(_, _, Vec<Option<f64>>)| {
+                let costs: Vec<f64> = missing.iter().map(|cost| cost.map_or(job.parameters.cost, f64::exp2)).collect();
+                let parameters = Parameters { gram: *gram, team: team.clone(), ..job.parameters.clone() };
+                match job
+                    .solve(run, |device, examples| svm::validate_costs(device, examples, &parameters, folds, &costs))
+                {
+                    Err(Error::Overflow) => Ok(None),
+                    found => found.map(Some),
                 }
             };
-            if found.iter().any(|found| found.lacked_margin) {
-                eprintln!("warning: at log2g={}, {}", gamma.map_or("null".into(), python), super::NO_MARGIN);
-            }
-            for (&cost, Validation { score, gap, .. }) in missing.iter().zip(&found) {
-                worst_gap = gap.max(worst_gap);
-                if *gap <= job.parameters.tolerance {
-                    results.set(
-                        [cost, gamma],
-                        if job.parameters.kind.regresses() { score.mean_squared_error() } else { score.accuracy() },
-                    );
+            let found = dealer.deal(wave, |own| own.iter().map(|same| validate(&same[0])).collect())?;
+            for (&(gamma, _, ref missing), found) in
+                wave.iter().zip(&found).flat_map(|(same, found)| same.iter().map(move |line| (line, found)))
+            {
+                let name = gamma.map_or("null".into(), python);
+                match found {
+                    None => tell!("warning: no rate for log2g={name}: {}", Error::Overflow),
+                    Some(found) if found.iter().any(|found| found.lacked_margin) => {
+                        tell!("warning: at log2g={name}, {}", super::NO_MARGIN)
+                    }
+                    Some(_) => {}
+                }
+                for (&cost, Validation { score, gap, .. }) in missing.iter().zip(found.iter().flatten()) {
+                    worst_gap = gap.max(worst_gap);
+                    if *gap <= job.parameters.tolerance {
+                        results.set(
+                            [cost, gamma],
+                            if job.parameters.kind.regresses() { score.mean_squared_error() } else { score.accuracy() },
+                        );
+                    }
                 }
             }
-            last = Some((gram, costs, found));
-            if let Some(path) = rewritable {
+            if let Some(path) = out.filter(|_| rewritable) {
                 run.write(|| output::write(path, |out| results.write(out)))?;
             }
-            if job.is_out_of_time() && worst_gap > job.parameters.tolerance {
+            if run.team.each(usize::from(job.is_out_of_time()))?.contains(&1) && worst_gap > job.parameters.tolerance {
                 break;
             }
         }

@@ -1,0 +1,200 @@
+//! A file from which a training that was killed goes on.
+//!
+//! It holds each finished function, and the variables of each problem in progress. It names no rank,
+//! so any number of them can take it up.
+
+use std::collections::BTreeMap;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::forms::Function;
+use super::solver::{Problem, Variable};
+use super::{Examples, Parameters, Split};
+use crate::data::output;
+use crate::{Error, Result, Team};
+
+/// The file starts with this and a version, and ends with the SHA-256 of what lies between.
+const MAGIC: &[u8] = b"millrace checkpoint ";
+const VERSION: &[u8] = b"1\n";
+
+pub(super) type Key = [u8; 32];
+
+#[derive(Default, Serialize, Deserialize)]
+struct Content {
+    data: Key,
+    settings: Key,
+    finished: BTreeMap<Key, Function>,
+    /// The variables that are not 0, by their places.
+    begun: BTreeMap<Key, Vec<(usize, f64)>>,
+}
+
+/// The state of one training, which is saved now and then.
+pub struct Checkpoint {
+    path: PathBuf,
+    every: Duration,
+    is_writer: bool,
+    /// What the file held.
+    earlier: Content,
+    /// What it is to hold, and when it was last written.
+    now: Mutex<(Content, Instant)>,
+}
+
+impl std::fmt::Debug for Checkpoint {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "Checkpoint({})", self.path.display())
+    }
+}
+
+impl Checkpoint {
+    /// Takes up the file at `path` if there is one, unless it is from other examples or parameters.
+    /// Training then saves to it at most once in `every`, and when it stops short.
+    pub fn open(path: &Path, every: Duration, examples: Examples, parameters: &Parameters) -> Result<Self> {
+        let (team, Parameters { kind, gram, cost, nu, tube, class_weights, probability, seed, .. }) =
+            (&parameters.team, parameters);
+        let data = digest_of(examples, &if parameters.split == Split::Rows { team.clone() } else { Team::default() })?;
+        let settings = Sha256::digest(format!(
+            "{kind:?} {gram:?} {cost} {nu} {tube} {class_weights:?} {probability} {seed} {}",
+            parameters.tolerance
+        ))
+        .into();
+        let bytes = team.follow(|| read(path))?;
+        let content = || match &bytes[..] {
+            [] => Ok(Content { data, settings, ..Content::default() }),
+            bytes => ciborium::from_reader(bytes).map_err(|_| Error::input(path, None, "the checkpoint is damaged")),
+        };
+        let earlier = content()?;
+        if (earlier.data, earlier.settings) != (data, settings) {
+            let other = if earlier.data == data { "settings" } else { "data" };
+            return Err(Error::input(
+                path,
+                None,
+                format!("the checkpoint is from other {other}; delete it to start anew"),
+            ));
+        }
+        Ok(Self {
+            path: path.into(),
+            every,
+            is_writer: team.is_first(),
+            earlier,
+            now: Mutex::new((content()?, Instant::now())),
+        })
+    }
+
+    /// The functions that the file had finished, and those that it had begun.
+    pub fn found(&self) -> [usize; 2] {
+        [self.earlier.finished.len(), self.earlier.begun.len()]
+    }
+
+    /// Deletes the file, once the training's result is safe.
+    pub fn remove(&self) -> Result<()> {
+        match self.is_writer.then(|| std::fs::remove_file(&self.path)) {
+            Some(Err(error)) if error.kind() != ErrorKind::NotFound => Err(Error::io(&self.path)(error)),
+            _ => Ok(()),
+        }
+    }
+
+    /// What tells a problem from the others of its training.
+    pub(super) fn key(problem: &Problem) -> Key {
+        let mut hash = Sha256::new();
+        problem.rows.iter().for_each(|row| hash.update(row.to_le_bytes()));
+        for Variable { lower, upper, target, .. } in &problem.variables {
+            [lower, upper, target].iter().for_each(|number| hash.update(number.to_le_bytes()));
+        }
+        hash.finalize().into()
+    }
+
+    pub(super) fn finished(&self, key: &Key) -> Option<Function> {
+        self.earlier.finished.get(key).cloned()
+    }
+
+    /// Moves the variables to where the file has them, and says whether it has.
+    pub(super) fn resume(&self, key: &Key, variables: &mut [Variable]) -> bool {
+        let Some(values) = self.earlier.begun.get(key) else { return false };
+        variables.iter_mut().for_each(|variable| variable.value = 0.0);
+        values
+            .iter()
+            .for_each(|&(at, value)| variables.get_mut(at).into_iter().for_each(|variable| variable.value = value));
+        true
+    }
+
+    /// Saves a problem in progress, if it `must` or was last saved long enough ago: at `since`.
+    pub(super) fn note(&self, key: &Key, variables: &[Variable], since: &mut Instant, must: bool) -> Result<()> {
+        if !self.is_writer || !must && since.elapsed() < self.every {
+            return Ok(());
+        }
+        let mut now = self.lock();
+        now.0.begun.insert(
+            *key,
+            variables.iter().map(|variable| variable.value).enumerate().filter(|own| own.1 != 0.0).collect(),
+        );
+        self.save(&mut now)?;
+        *since = now.1;
+        Ok(())
+    }
+
+    pub(super) fn finish(&self, key: Key, function: &Function) -> Result<()> {
+        if !self.is_writer {
+            return Ok(());
+        }
+        let mut now = self.lock();
+        now.0.begun.remove(&key);
+        now.0.finished.insert(key, function.clone());
+        if now.1.elapsed() < self.every { Ok(()) } else { self.save(&mut now) }
+    }
+
+    fn lock(&self) -> MutexGuard<'_, (Content, Instant)> {
+        self.now.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn save(&self, (content, saved): &mut (Content, Instant)) -> Result<()> {
+        output::write(&self.path, |out| {
+            let mut bytes = Vec::new();
+            ciborium::into_writer(content, &mut bytes).map_err(std::io::Error::other)?;
+            [MAGIC, VERSION, &bytes, &Sha256::digest(&bytes)].iter().try_for_each(|part| out.write_all(part))
+        })?;
+        *saved = Instant::now();
+        Ok(())
+    }
+}
+
+/// The content of the file, or nothing if there is no file.
+fn read(path: &Path) -> Result<Vec<u8>> {
+    let (mut head, mut rest, refuse) = (Vec::new(), Vec::new(), |cause| Err(Error::input(path, None, cause)));
+    let mut file = match std::fs::File::open(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+        file => file.map_err(Error::io(path))?,
+    };
+    file.by_ref().take((MAGIC.len() + VERSION.len()) as u64).read_to_end(&mut head).map_err(Error::io(path))?;
+    match head.strip_prefix(MAGIC) {
+        Some(VERSION) => file.read_to_end(&mut rest).map_err(Error::io(path))?,
+        Some(_) => return refuse("the checkpoint is from a later millrace"),
+        None => return refuse("this is no checkpoint, and would be replaced by one"),
+    };
+    match rest.split_last_chunk::<32>() {
+        Some((content, digest)) if Sha256::digest(content)[..] == *digest => Ok(content.into()),
+        _ => refuse("the checkpoint is damaged; delete it to start anew"),
+    }
+}
+
+/// The same however the rows are stored, and however many ranks hold them.
+fn digest_of(Examples { rows, targets, weights }: Examples, team: &Team) -> Result<Key> {
+    let of_row = |(features, values, bytes): &mut (Vec<u32>, Vec<f64>, Vec<u8>), row: usize| {
+        rows.read(row, features, values);
+        bytes.clear();
+        for (feature, value) in features.iter().zip(&*values).filter(|entry| *entry.1 != 0.0) {
+            bytes.extend(feature.to_le_bytes().into_iter().chain(value.to_le_bytes()));
+        }
+        Sha256::digest(bytes).into()
+    };
+    let digests: Vec<Key> =
+        team.gather((0..rows.len()).into_par_iter().map_init(Default::default, of_row).collect())?;
+    let mut hash = Sha256::new_with_prefix(digests.as_flattened());
+    targets.iter().chain(weights.unwrap_or_default()).for_each(|number| hash.update(number.to_le_bytes()));
+    Ok(hash.finalize().into())
+}

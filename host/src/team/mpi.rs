@@ -1,0 +1,156 @@
+//! The collectives, over MPI.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use mpi::Threading;
+use mpi::collective::SystemOperation;
+use mpi::datatype::PartitionMut;
+use mpi::environment::Universe;
+use mpi::topology::SimpleCommunicator;
+use mpi::traits::{Communicator, CommunicatorCollectives, Root};
+
+use super::{Audience, Link, Team, Traffic};
+use crate::{Error, Result};
+
+/// What a rank that has failed puts into the opening exchange.
+const FAILED: u64 = u64::MAX;
+
+/// How long it waits there for the others, before it ends the job without them.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// MPI counts in 32 bits.
+const PIECE: usize = 1 << 30;
+
+struct Mpi(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// Dropping it ends MPI, which waits for all ranks.
+    universe: Option<Universe>,
+    /// Whether the ranks all know that one has failed.
+    has_failed: bool,
+    traffic: Traffic,
+}
+
+pub fn join(announced: usize) -> Result<Team> {
+    let started =
+        mpi::initialize_with_threading(Threading::Serialized).filter(|started| started.1 >= Threading::Serialized);
+    let (universe, _) = started
+        .ok_or_else(|| Error::Invalid("MPI must be new to this process, and allow threads to take turns".into()))?;
+    let world = universe.world();
+    let (rank, size, machine) = (world.rank() as usize, world.size() as usize, world.split_shared(world.rank()));
+    if size != announced {
+        return Err(Error::Invalid(format!(
+            "the launcher has started {announced} ranks, but MPI sees {size}; launch with the MPI that millrace was built with"
+        )));
+    }
+    let link = Mpi(Mutex::new(State { universe: Some(universe), ..State::default() }));
+    Ok(Team { rank, size, local: [machine.rank() as usize, machine.size() as usize], link: Some(Arc::new(link)) })
+}
+
+impl Mpi {
+    /// The right to call MPI.
+    fn turn(&self) -> (MutexGuard<'_, State>, SimpleCommunicator) {
+        (self.0.lock().unwrap_or_else(PoisonError::into_inner), SimpleCommunicator::world())
+    }
+
+    /// Every rank's number, unless some are still busy after `patience`.
+    fn meet(&self, own: u64, patience: Duration) -> Option<Vec<u64>> {
+        let ((mut state, world), start) = (self.turn(), Instant::now());
+        state.traffic.collectives += 1;
+        // MPI may write to these for as long as the call is pending, which may be for ever.
+        let mut buffers = std::mem::ManuallyDrop::new((Box::new(own), vec![0; world.size() as usize]));
+        let (own, all) = &mut *buffers;
+        let has_met = mpi::request::scope(|scope| {
+            let mut request = world.immediate_all_gather_into(scope, &**own, &mut all[..]);
+            while let Err(pending) = request.test() {
+                if start.elapsed() > patience {
+                    // SAFETY: the buffers are never freed, and the request is not used again.
+                    _ = unsafe { pending.into_raw() };
+                    return false;
+                }
+                request = pending;
+                std::thread::yield_now();
+            }
+            true
+        });
+        let all = has_met.then(|| std::mem::ManuallyDrop::into_inner(buffers).1)?;
+        state.has_failed = all.contains(&FAILED);
+        Some(all)
+    }
+}
+
+impl Link for Mpi {
+    fn open(&self, own: u64) -> Result<Vec<u64>> {
+        let has_failed = self.turn().0.has_failed;
+        let all = (!has_failed).then(|| self.meet(own, Duration::MAX)).flatten();
+        all.filter(|all| !all.contains(&FAILED)).ok_or(Error::OtherRank)
+    }
+
+    fn gather(&self, own: &[u8], lengths: &[u64], audience: Audience, all: &mut [u8]) {
+        let (mut state, world) = self.turn();
+        state.traffic.bytes_sent += own.len() as u64;
+        state.traffic.bytes_received += all.len().saturating_sub(own.len()) as u64;
+        let starts = lengths.iter().scan(0, |end, &length| Some(std::mem::replace(end, *end + length as usize)));
+        let (starts, total): (Vec<usize>, _) = (starts.collect(), lengths.iter().sum::<u64>() as usize);
+        for from in (0..total).step_by(PIECE) {
+            let to = total.min(from + PIECE);
+            let inside =
+                |rank: usize| starts[rank].clamp(from, to)..(starts[rank] + lengths[rank] as usize).clamp(from, to);
+            let (counts, places): (Vec<i32>, Vec<i32>) =
+                (0..lengths.len()).map(inside).map(|part| (part.len() as i32, (part.start - from) as i32)).unzip();
+            let (rank, first) = (world.rank() as usize, world.process_at_rank(0));
+            let part =
+                own.get(from.saturating_sub(starts[rank])..).map_or(&[][..], |rest| &rest[..counts[rank] as usize]);
+            match audience {
+                Audience::All => {
+                    world.all_gather_varcount_into(part, &mut PartitionMut::new(&mut all[from..to], counts, places))
+                }
+                Audience::First if rank == 0 => {
+                    first.gather_varcount_into_root(part, &mut PartitionMut::new(&mut all[from..to], counts, places))
+                }
+                Audience::First => first.gather_varcount_into(part),
+            }
+        }
+    }
+
+    fn sum(&self, values: &mut [f64]) {
+        let (mut state, world) = self.turn();
+        state.traffic.bytes_sent += size_of_val(values) as u64;
+        state.traffic.bytes_received += size_of_val(values) as u64;
+        // MPI only advises that an all-reduction gives equal bits, and ranks branch on these sums.
+        let first = world.process_at_rank(0);
+        for piece in values.chunks_mut(PIECE / size_of::<f64>()) {
+            match world.rank() {
+                0 => first.reduce_into_root(&piece.to_vec()[..], piece, SystemOperation::sum()),
+                _ => first.reduce_into(piece, SystemOperation::sum()),
+            }
+            first.broadcast_into(piece);
+        }
+    }
+
+    fn close(&self, failure: Option<String>) -> Option<String> {
+        let (has_failed, [rank, size]) = {
+            let (state, world) = self.turn();
+            (state.has_failed, [world.rank(), world.size()].map(|number| number as usize))
+        };
+        // Where all ranks are alike, the lowest gives up first.
+        let patience =
+            failure.as_ref().map_or(Duration::MAX, |_| PATIENCE.mul_f64(1.0 + (rank as f64 / size as f64).sqrt()));
+        if !has_failed && self.meet(if failure.is_some() { FAILED } else { 0 }, patience).is_none() {
+            // A process that ends without ending MPI has the launcher stop the rest.
+            std::mem::forget(self.turn().0.universe.take());
+            return failure;
+        }
+        let (mut state, world) = self.turn();
+        let mut reporter = size;
+        world.all_reduce_into(&if failure.is_some() { rank } else { size }, &mut reporter, SystemOperation::min());
+        state.universe = None;
+        failure.filter(|_| reporter == rank)
+    }
+
+    fn traffic(&self) -> Traffic {
+        self.turn().0.traffic
+    }
+}
