@@ -6,9 +6,10 @@ LINTERS := $(TARGET)/linters
 FPGA_TOOLS := $(abspath $(TARGET))/fpga-tools
 COCOTB := $(TARGET)/cocotb
 BENCHMARK := $(TARGET)/benchmark/venv
+WITH_MPI := $(TARGET)/mpi/millrace
 FUZZ := testbench/fuzz
 
-.PHONY: demo test lint benchmark gpu-benchmark fpga-tools
+.PHONY: demo test lint benchmark gpu-benchmark mpi-benchmark fpga-tools
 
 # Trains an SVM and measures mutual information, on the simulated card and on the CPU.
 demo:
@@ -19,13 +20,17 @@ demo:
 test: fpga-tools $(COCOTB)/installed
 	@sh testbench/setup/install test
 	@$(MAKE) --no-print-directory $(PEERS)/installed
+	@sh testbench/setup/install mpi
+	cargo build --locked --package millrace --features mpi
+	install -D "$(TARGET)/debug/millrace" "$(WITH_MPI)"
 	cargo test --workspace --locked
-	MILLRACE="$(TARGET)/debug/millrace" $(PEERS)/bin/python -m unittest testbench/peers/test_*.py
+	MILLRACE_MPI="$(WITH_MPI)" MILLRACE="$(TARGET)/debug/millrace" $(PEERS)/bin/python -m unittest testbench/peers/test_*.py
 
 lint: $(LINTERS)/installed
 	@sh testbench/setup/install build
+	@sh testbench/setup/install mpi
 	cargo fmt --all --check
-	cargo clippy --workspace --all-targets --locked -- -D warnings
+	cargo clippy --workspace --all-targets --features millrace/mpi --locked -- -D warnings
 	cargo clippy --package millrace --no-default-features --locked -- -D warnings
 	cp Cargo.lock $(FUZZ)/
 	cargo fmt --manifest-path $(FUZZ)/Cargo.toml --check
@@ -51,6 +56,14 @@ gpu-benchmark:
 	cargo test --locked --package millrace --test svm -- gpu::every gpu::blocks gpu::classifiers
 	DEVICE=opencl MILLRACE="$(TARGET)/release/millrace" $(PEERS)/bin/python -m unittest testbench/peers/test_libsvm.py
 	$(BENCHMARK)/bin/python -m testbench.benchmarks gpu
+
+# Times two MPI ranks against one.
+mpi-benchmark:
+	@sh testbench/setup/install benchmark
+	@sh testbench/setup/install mpi
+	@$(MAKE) --no-print-directory $(BENCHMARK)/installed
+	cargo build --release --locked --package millrace --features mpi
+	$(BENCHMARK)/bin/python -m testbench.benchmarks mpi --runs 6
 
 fpga-tools: $(FPGA_TOOLS)/installed
 

@@ -3,9 +3,14 @@
 #![allow(missing_docs, reason = "criterion's macros make an undocumented public function")]
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
-use millrace::data::{Frame, Points, Rows};
-use millrace::device::{Card, Cpu, Device, Kernel, Reference, Simulation};
+use millrace::data::{Frame, Origin, Points, Rows};
+use millrace::device::{Card, Cpu, Device, Kernel, KernelBlocks, Reference, Simulation};
 use ndarray::Array2;
+use rayon::prelude::*;
+
+/// The command's.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Each device, and how many times smaller its input is: the simulator steps every gate.
 fn devices() -> [(Box<dyn Device>, usize); 3] {
@@ -38,6 +43,23 @@ fn kernel_block(criterion: &mut Criterion) {
     }
 }
 
+/// The graph's kernel loop: chunks of points, each packed and weighed against 100 samples, on all cores.
+fn graph_weights(criterion: &mut Criterion) {
+    let (array, cpu) = (Array2::from_shape_simple_fn((96_000, 129), fastrand::f64), Cpu::new());
+    let (view, kernel) = (Rows::Dense64(array.view()), Kernel::Rbf { gamma: 0.1 });
+    let points = Points::new(view, &Frame::new(&[view], Origin::Zero).unwrap()).unwrap();
+    let (rows, ones) = (Vec::from_iter(0..points.len() as u32), Array2::ones((100, 1)));
+    let weigh = |chunk: &[u32]| {
+        let loaded = KernelBlocks::<f64>::load(&cpu, &points, chunk, kernel).unwrap();
+        loaded
+            .add_weighted(points.select(&rows[..100]), ones.view(), Array2::zeros((1, chunk.len())).view_mut())
+            .unwrap();
+    };
+    let mut group = criterion.benchmark_group("graph weights");
+    group.throughput(Throughput::Elements(100 * array.len() as u64));
+    group.bench_function("cpu", |timer| timer.iter(|| rows.par_chunks(960).for_each(weigh)));
+}
+
 /// Throughput is in counts.
 fn entropy_sums(criterion: &mut Criterion) {
     let mut group = criterion.benchmark_group("entropy sums");
@@ -53,6 +75,6 @@ fn entropy_sums(criterion: &mut Criterion) {
 criterion_group! {
     name = operations;
     config = Criterion::default().sample_size(10);
-    targets = kernel_block, entropy_sums
+    targets = kernel_block, graph_weights, entropy_sums
 }
 criterion_main!(operations);

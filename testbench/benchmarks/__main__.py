@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import gpu, graph, hdf5, mi, output, selection, svm
+from . import gpu, graph, hdf5, mi, output, ranks, selection, svm
 from .job import Bench, Case
 
 JOBS: dict[str, dict[str, Case]] = {
@@ -16,6 +16,7 @@ JOBS: dict[str, dict[str, Case]] = {
     "select": selection.CASES,
     "graph": graph.CASES,
     "gpu": gpu.CASES,
+    "mpi": ranks.CASES,
 }
 
 
@@ -23,7 +24,7 @@ def choose(words: list[str]) -> dict[str, Case]:
     """The cases that `words` ask for: each job's name, then those of its cases, or none for all of them."""
     asked: dict[str, list[str]] = {}
     job = None
-    for word in words or [job for job in JOBS if job != "gpu"]:
+    for word in words or [job for job in JOBS if job not in ("gpu", "mpi")]:
         if word in JOBS:
             job = word
             asked.setdefault(job, [])
@@ -40,7 +41,7 @@ def options() -> argparse.Namespace:
     target = Path(os.environ.get("CARGO_TARGET_DIR", "target"))
     parser = argparse.ArgumentParser("python -m testbench.benchmarks", description=__doc__)
     parser.add_argument(
-        "names", nargs="*", metavar="JOB [CASE ...]", help=f"jobs: {', '.join(JOBS)} (default: all but gpu)"
+        "names", nargs="*", metavar="JOB [CASE ...]", help=f"jobs: {', '.join(JOBS)} (default: all but gpu and mpi)"
     )
     for flag, default, what in [
         ("--millrace", "release/millrace", "the binary to time"),

@@ -163,6 +163,24 @@ class Graph(unittest.TestCase):
         self.save(known=known)
         np.testing.assert_array_equal(self.result("classify cube.npy --labels known.npy --samples 20 --mu 0"), known)
 
+    def test_a_class_of_a_few_pixels_is_not_lost_between_the_samples(self):
+        truth = np.ones((90, 90), int)
+        truth[45:], truth[20:23, 20:23] = 2, 3
+        known = truth * (self.random.random(truth.shape) < 0.01) * (truth < 3)
+        known[21, 21] = 3
+        self.save(cube=self.random.random((4, 20))[truth] + 0.02 * self.random.random((90, 90, 20)), known=known)
+        np.testing.assert_array_equal(self.result("classify cube.npy --labels known.npy --samples 30"), truth)
+
+    def test_empty_cells_are_gaps_in_a_label_column_and_in_a_table(self):
+        (self.folder / "t.csv").write_text("a,b,class\n0,0,4\n0,1,\n9,9,\n,1,\n9,8,7\n1,0,\n")
+        for name, text in [("bare", "4\n\n\n\n7\n\n"), ("headed.csv", "class\r\n4\r\n4\r\n7\r\n\r\n7\r\n4\r\n")]:
+            (self.folder / name).write_text(text)
+        for labels in ["t.csv", "bare", "headed.csv"]:
+            self.assertEqual(self.result(f"classify t.csv --labels {labels}").tolist(), [4, 4, 7, 0, 7, 4])
+        for text, cause in [("4 4 7 unknown 7 4", "is a number, and others are words"), ("a a b b b a", "are words")]:
+            (self.folder / "truth").write_text(text.replace(" ", "\n"))
+            self.assertIn(cause, self.call("classify t.csv --labels t.csv --truth truth -o new.npy", 1))
+
     def test_pixels_without_data_get_zero_and_spoil_no_other(self):
         cube, known, truth = self.scene()
         cube[known == 0] *= self.random.random(((known == 0).sum(), 1)) > 0.1
@@ -191,14 +209,15 @@ class Graph(unittest.TestCase):
 
     def test_bad_input_is_refused_with_its_cause(self):
         cube, known, _ = self.scene()
-        self.save(turned=known.T, one=known > 0, halves=known / 2, empty=0 * cube, table=cube[0])
+        self.save(minus=known - 1, turned=known.T, one=known > 0, halves=known / 2, empty=0 * cube, table=cube[0])
         self.envi("complex.img", cube, "bip", "<c8", 6)
         self.envi("short.img", cube, "bip", "u1", 2)
         for arguments, cause in [
             ("classify cube.npy --labels turned.npy", "12 × 14 labels are expected, but it holds 14 × 12"),
+            ("classify cube.npy --labels minus.npy", "most labels are -1"),
             ("classify cube.npy --labels one.npy", "they have 1"),
             ("classify cube.npy --labels halves.npy", "whole number"),
-            ("classify cube.npy --labels known.npy --start known.npy", "the starting label 0"),
+            ("classify cube.npy --labels known.npy --start known.npy", "known.npy: row"),
             ("classify cube.npy --labels known.npy --truth known.npy", "--truth has no class"),
             ("cluster cube.npy -k 2 --patch 4", "odd number"),
             ("cluster cube.npy -k 2 --tau -1", "tau must be"),

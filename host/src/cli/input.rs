@@ -70,6 +70,11 @@ impl InputFlags {
         Ok(with_notes(batches))
     }
 
+    /// The label's column, and those that are ignored.
+    pub fn most_left_out(&self) -> usize {
+        1 + self.ignore.iter().flat_map(|list| list.split(',')).count()
+    }
+
     /// The rows and their classes, if they are stored as bytes.
     pub fn bytes(&self, path: &Path) -> Result<Option<ByteRows>> {
         ByteRows::open(path, &self.options(Labels::Classes, true))
@@ -93,6 +98,7 @@ impl InputFlags {
             labels_file: self.labels.clone(),
             no_label: self.no_label,
             ignore: self.ignore.clone(),
+            gaps: false,
             table: self.table.options(),
         }
     }

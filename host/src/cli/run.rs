@@ -37,6 +37,8 @@ struct Report<'a> {
     #[serde(flatten)]
     counters: Option<Counters>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    rounds: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     ranks: Option<usize>,
     #[serde(flatten)]
     traffic: Option<Traffic>,
@@ -47,6 +49,8 @@ struct Report<'a> {
 pub struct Run {
     pub options: Options,
     pub team: Team,
+    /// Those of the SVM solver.
+    pub rounds: Option<u64>,
     pool: Option<rayon::ThreadPool>,
     device: Option<Box<dyn Device>>,
     seconds: Seconds,
@@ -72,7 +76,7 @@ impl Run {
             );
             options.threads = NonZeroU16::new(own.min(all / ranks).clamp(1, MOST_THREADS.into()) as u16);
         }
-        Ok(Self { options, team, pool: None, device: None, seconds: Seconds::default() })
+        Ok(Self { options, team, rounds: None, pool: None, device: None, seconds: Seconds::default() })
     }
 
     /// Before any work: keeps to one thread, unless told otherwise, if all `inputs` are so small
@@ -186,6 +190,7 @@ impl Run {
             device: self.device.as_ref().map(|device| device.name()),
             seconds: &self.seconds,
             counters: self.device.as_ref().map_or(Ok(None), |device| device.counters())?,
+            rounds: self.rounds,
             ranks: self.team.traffic().map(|_| self.team.size()),
             traffic: self.team.traffic(),
         };

@@ -5,11 +5,13 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::{Frame, NonZeros, Origin, Points, Rows, Selection, SparseRows};
-use crate::parallel::items_per_task;
 use crate::{Result, Team};
 
 /// The non-zeros of other ranks' rows to hold at a time, where there is a choice.
 const GUEST_VALUES: f64 = (1 << 20) as f64;
+
+/// The values of a model's vectors that travel at a time.
+const PIECE_VALUES: usize = 1 << 16;
 
 /// This rank's points, among those of its team. Rows are numbered through all ranks.
 #[derive(Clone, Copy)]
@@ -71,15 +73,20 @@ impl<'a> Holding<'a> {
         let mut rows = rows.to_vec();
         rows.sort_unstable();
         rows.dedup();
-        let (places, mut shown) = (self.places(&rows), SparseRows::default());
+        let places = self.places(&rows);
         let show = |places: &[u32]| {
             let (mut shown, mut space) = (SparseRows::default(), NonZeros::default());
             shown.reserve((1.1 * self.points.mean_row() * places.len() as f64) as usize);
             places.iter().for_each(|&place| shown.push_slices(self.points.non_zeros(place, &mut space)));
             shown
         };
-        let per_task = items_per_task(places.len(), self.points.reading_cost());
-        places.par_chunks(per_task).map(show).collect::<Vec<_>>().iter().for_each(|part| shown.append(part));
+        let mut parts = places
+            .par_chunks(places.len().div_ceil(rayon::current_num_threads()).max(64))
+            .map(show)
+            .collect::<Vec<_>>()
+            .into_iter();
+        let mut shown = parts.next().unwrap_or_default();
+        parts.for_each(|part| shown.append(&part));
         let originals = || SparseRows::gather(self.points.original(), &places).gathered(self.team);
         let (originals, shown) = (self.needs_originals.then(originals).transpose()?, shown.gathered(self.team)?);
         Ok(Guests { own: self.points, copies: Some((rows, self.points.adopt(shown, originals))) })
@@ -88,16 +95,21 @@ impl<'a> Holding<'a> {
     /// The first rank gets `rows` as they were given, in that order and without their zeros. The others
     /// get none.
     pub fn originals(&self, rows: &[u32]) -> Result<SparseRows> {
-        let own = SparseRows::gather(self.points.original(), &self.places(rows));
+        let (own, mut all) = (self.points.original(), SparseRows::default());
         if self.team.is_alone() {
-            return Ok(own);
+            return Ok(SparseRows::gather(own, rows));
         }
-        let places = self
-            .team
-            .collect((0..).zip(rows).filter(|row| self.own().contains(row.1)).map(|row| row.0).collect::<Vec<u32>>())?;
-        let mut order: Vec<u32> = (0..places.len() as u32).collect();
-        order.sort_unstable_by_key(|&at| places[at as usize]);
-        Ok(SparseRows::gather(own.collected(self.team)?.view(), &order))
+        // A few at a time, so that the first rank holds them only once.
+        let per_row = self.team.each(own.stored())?.iter().sum::<usize>().div_ceil(self.len.max(1)).max(1);
+        all.reserve(if self.team.is_first() { per_row * rows.len() } else { 0 });
+        for rows in rows.chunks(PIECE_VALUES.div_ceil(per_row)) {
+            let piece = SparseRows::gather(own, &self.places(rows)).collected(self.team)?;
+            let places = self.team.collect((0..rows.len()).filter(|&at| self.own().contains(&rows[at])).collect())?;
+            let mut order: Vec<usize> = (0..places.len()).collect();
+            order.sort_unstable_by_key(|&at| places[at]);
+            order.into_iter().for_each(|at| all.push_slices(piece.row(at)));
+        }
+        Ok(all)
     }
 }
 

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use faer::linalg::solvers::Solve;
 use faer::{Mat, Side};
+use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::centres::nearest;
@@ -31,6 +32,26 @@ const FEWEST_ANCHORS: usize = 8;
 /// The parts are summed in this many groups, whatever the number of threads.
 const GROUPS: usize = 64;
 
+/// A point with less heat than this is too far from all samples to be judged, and keeps its class.
+const COLD: f64 = 1e-6;
+
+/// The positions of each class's labelled points.
+pub(super) fn members(known: &[i32]) -> BTreeMap<i32, Vec<u32>> {
+    let mut members = BTreeMap::<i32, Vec<u32>>::new();
+    (0..)
+        .zip(known)
+        .filter(|own| *own.1 != 0)
+        .for_each(|(position, &label)| members.entry(label).or_default().push(position));
+    members
+}
+
+fn hottest(part: &Part, heat: Array2<f64>) -> Vec<u16> {
+    let warm = |(point, class): (usize, u16)| {
+        if heat[[class.into(), point]].abs() < COLD { part.classes[point] } else { class }
+    };
+    highest(heat.view()).into_iter().enumerate().map(warm).collect()
+}
+
 impl Graph<'_> {
     /// Labels every point from the few that `known` gives a label other than 0. Those keep it.
     pub fn classify(&self, known: &[i32], mbo: &Mbo) -> Result<Labelling> {
@@ -39,11 +60,7 @@ impl Graph<'_> {
         if known.len() != points {
             return Err(Error::Invalid(format!("there are {points} points but {} labels", known.len())));
         }
-        let mut members = BTreeMap::<i32, Vec<u32>>::new();
-        (0..)
-            .zip(known)
-            .filter(|own| *own.1 != 0)
-            .for_each(|(position, &label)| members.entry(label).or_default().push(position));
+        let members = members(known);
         let names: Vec<i32> = members.keys().copied().collect();
         if !(2..=MOST_CLASSES).contains(&names.len()) {
             return Err(Error::Invalid(format!(
@@ -116,7 +133,7 @@ impl Graph<'_> {
         })?;
         let steps = settle(team, spectrum.points, || {
             let coefficients = rotation * system.solve(rotation.transpose() * summed(moments.as_ref(), team)?);
-            step(&mut moments, &|_, part| Ok(keep_known(part, highest(part.heat(coefficients.as_ref()).view()))))
+            step(&mut moments, &|_, part| Ok(keep_known(part, hottest(part, part.heat(coefficients.as_ref())))))
         })?;
         let labels = spread(&self.cloud, &parts, &names, |position| known[position])?;
         Ok(Labelling { gaps: points - spectrum.points, labels, steps, dt, mu })

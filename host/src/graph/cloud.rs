@@ -157,8 +157,8 @@ impl<'a> Cloud<'a> {
         Ok((rows, positions))
     }
 
-    /// [`Self::gather`] among all points, in an order that `seed` sets.
-    pub fn draw(&self, most: usize, seed: u64) -> Result<(SparseRows, Vec<u32>)> {
+    /// [`Self::gather`] among all points, in an order that `seed` sets, after the `preferred` ones.
+    pub fn draw(&self, most: usize, seed: u64, preferred: &[u32]) -> Result<(SparseRows, Vec<u32>)> {
         let (mut order, mut random): (Vec<u32>, _) =
             ((0..self.scene.len() as u32).collect(), fastrand::Rng::with_seed(seed));
         let mut shuffled = 0;
@@ -168,7 +168,8 @@ impl<'a> Cloud<'a> {
                 let other = random.u32(place as u32..order.len() as u32);
                 order.swap(place, other as usize);
             }
-            let drawn = self.gather(&order[..end], most)?;
+            let others = order[..end].iter().filter(|position| !preferred.contains(position));
+            let drawn = self.gather(&preferred.iter().chain(others).copied().collect::<Vec<_>>(), most)?;
             if drawn.1.len() == most || end == order.len() {
                 return Ok(drawn);
             }

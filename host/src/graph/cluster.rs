@@ -31,7 +31,7 @@ impl Graph<'_> {
     /// Splits the points into `count` clusters, labelled from 1. It starts from k-means.
     pub fn cluster(&self, count: usize, mbo: &Mbo) -> Result<Labelling> {
         mbo.check(self.cloud.scene.len())?;
-        let drawn = self.cloud.draw(DRAWN.saturating_mul(count).clamp(10 * DRAWN, MOST_DRAWN), self.seed)?.0;
+        let drawn = self.cloud.draw(DRAWN.saturating_mul(count).clamp(10 * DRAWN, MOST_DRAWN), self.seed, &[])?.0;
         let most = MOST_CLASSES.min(drawn.view().len());
         if !(1..=most).contains(&count) {
             return Err(Error::Invalid(format!("these points can have from 1 to {most} clusters, not {count}")));

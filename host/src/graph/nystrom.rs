@@ -45,10 +45,12 @@ impl<'a> Graph<'a> {
         let usual = if scene.columns() < FEWEST_FOR_COSINE { Weights::Gaussian } else { Weights::Cosine };
         let cloud =
             Cloud::new(scene, settings.weights.unwrap_or(usual), settings.patch.unwrap_or(PATCH), &settings.team)?;
+        let draw = |count: usize| {
+            cloud.draw(count, settings.seed, &settings.preferred[..settings.preferred.len().min(count / 2)])
+        };
         let (samples, positions) = match &settings.samples {
-            None => cloud
-                .draw(usual_samples(scene.len()).max(2 * settings.eigenvectors.min(MOST_SAMPLES / 2)), settings.seed)?,
-            Some(Samples::Count(count)) => cloud.draw(*count, settings.seed)?,
+            None => draw(usual_samples(scene.len()).max(2 * settings.eigenvectors.min(MOST_SAMPLES / 2)))?,
+            Some(Samples::Count(count)) => draw(*count)?,
             Some(Samples::At(positions)) => {
                 match positions.iter().find(|&&position| position as usize >= scene.len()) {
                     Some(position) => {
@@ -62,7 +64,13 @@ impl<'a> Graph<'a> {
             }
         };
         if positions.is_empty() {
-            return Err(Error::Invalid("no point holds data: each has a NaN or an infinity, or is all zeros".into()));
+            let middle = scene.len() / 2;
+            let gap = scene.visit(middle..middle + 1, |row| {
+                Ok((1..=scene.columns() as u32).find(|&at| row.value(0, at).is_some_and(|value| !value.is_finite())))
+            })?;
+            let cause = gap
+                .map_or("is all zeros, or too large".into(), |feature| format!("has no number in feature {feature}"));
+            return Err(Error::Invalid(format!("no point holds data; the middle one {cause}")));
         }
         let frame = cloud.frame(samples.view())?;
         let root = Array2::zeros((0, 0));

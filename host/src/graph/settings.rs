@@ -4,6 +4,10 @@ use crate::{Error, Result, Team};
 
 /// The eigenproblems grow with the cube of the samples.
 pub(super) const MOST_SAMPLES: usize = 10_000;
+
+/// The labelled points of each class among the samples.
+const COVERING: usize = 3;
+
 const WIDEST_PATCH: usize = 31;
 
 /// The weight between two points `x` and `y`.
@@ -33,6 +37,8 @@ pub struct Settings {
     pub tau: Option<f64>,
     /// The sampled points.
     pub samples: Option<Samples>,
+    /// Points to draw before any other, for up to half the samples. See [`Self::covering`].
+    pub preferred: Vec<u32>,
     /// The eigenvectors that will be asked for, so that the default samples are enough.
     pub eigenvectors: usize,
     /// The side of the neighbourhood that a pixel takes in: an odd number, by default 5.
@@ -55,6 +61,17 @@ pub struct Mbo<'a> {
 }
 
 impl Settings {
+    /// Prefers a few points of each class that `known` has, so that a small one is not lost between the samples.
+    pub fn covering(self, known: &[i32]) -> Self {
+        let members: Vec<Vec<u32>> = super::classify::members(known).into_values().collect();
+        let spread =
+            |turn: usize, own: &[u32]| (turn < own.len()).then(|| own[turn * own.len() / own.len().min(COVERING)]);
+        Self {
+            preferred: (0..COVERING).flat_map(|turn| members.iter().filter_map(move |own| spread(turn, own))).collect(),
+            ..self
+        }
+    }
+
     pub(super) fn check(&self) -> Result<()> {
         let samples = self.samples.as_ref().map(|samples| match samples {
             Samples::Count(count) => *count,

@@ -101,8 +101,13 @@ impl Link for Mpi {
             let (counts, places): (Vec<i32>, Vec<i32>) =
                 (0..lengths.len()).map(inside).map(|part| (part.len() as i32, (part.start - from) as i32)).unzip();
             let (rank, first) = (world.rank() as usize, world.process_at_rank(0));
-            let part =
-                own.get(from.saturating_sub(starts[rank])..).map_or(&[][..], |rest| &rest[..counts[rank] as usize]);
+            // Open MPI takes the address of an empty vector of bytes, 1, for MPI_IN_PLACE.
+            let none = [0];
+            let part = if counts[rank] == 0 {
+                &none[..0]
+            } else {
+                &own[from.saturating_sub(starts[rank])..][..counts[rank] as usize]
+            };
             match audience {
                 Audience::All => {
                     world.all_gather_varcount_into(part, &mut PartitionMut::new(&mut all[from..to], counts, places))

@@ -118,3 +118,20 @@ fn unusable_data_is_refused_with_its_cause() {
         assert_mentions(&bench.refuse(&format!("select {arguments} t.csv -o out.csv")), &[message]);
     }
 }
+
+#[test]
+fn a_selection_finds_numeric_names_in_any_order_and_refuses_other_columns() {
+    let bench = Workbench::new();
+    bench.write("a.csv", "class,410,520,630\nx,1,0,1\ny,1,1,1\nx,0,0,0\n");
+    bench.write("b.csv", "520,630,410\n7,8,9\n");
+    bench.millrace("select laid a.csv --header yes --save named");
+    bench.millrace("select apply named b.csv --header yes -o out.csv");
+    assert_eq!(bench.read("out.csv"), "x520\n7\n");
+    assert_mentions(&bench.refuse("select apply named heart_scale -o new.csv"), &["have no names"]);
+
+    bench.write("c.csv", "1,5,1,0\n2,5,1,1\n1,5,0,0\n");
+    bench.millrace("select laid c.csv --label 1 --ignore 2 --save placed");
+    assert_mentions(&bench.refuse("select apply placed c.csv --label 1 -o new.csv"), &["among 2 features", "--ignore"]);
+    bench.write("same.csv", "a,class\n1,x\n1,y\n");
+    assert_mentions(&bench.refuse("select laid same.csv -o new.csv"), &["no feature tells the classes apart"]);
+}

@@ -3,6 +3,7 @@
 mod flags;
 mod truth;
 
+use std::collections::BTreeSet;
 use std::io::Write;
 use std::path::Path;
 
@@ -119,33 +120,66 @@ fn embed(run: &mut Run, common: &Common, count: usize) -> Result<()> {
     run.print(|out| format.write(out, ["index", "eigenvalue"], rows))
 }
 
+/// Says how many points are labelled, and refuses what looks like scikit-learn's way to say that.
+fn check_labels(path: &Path, known: &[i32]) -> Result<()> {
+    let count = |wanted: i32| known.iter().filter(|&&label| label == wanted).count();
+    if 2 * count(-1) > known.len() && known.iter().collect::<BTreeSet<_>>().len() > 2 {
+        return Err(Error::input(path, None, "most labels are -1, which may mean none; here 0 does, so add 1 to each"));
+    }
+    tell!("note: {} of {} points are labelled", known.len() - count(0), known.len());
+    Ok(())
+}
+
 impl Scheme {
     fn run(self, run: &mut Run, common: &Common, guide: Guide) -> Result<()> {
         let labels = if let Guide::Labels(path) = guide { Some(path) } else { None };
         let paths = [labels, self.start.as_deref(), self.truth.as_deref()];
         let scene = common.open(run, &paths.into_iter().flatten().collect::<Vec<_>>(), self.plot.as_deref())?;
         let (shape, mut schema) = (scene.shape(), Schema::default());
-        if self.plot.is_some() && shape.len() == 1 {
+        if self.truth.is_some() && common.out == Path::new("-") {
+            return Err(Error::Invalid("--truth prints to standard output, so -o must name a file".into()));
+        } else if self.plot.is_some() && shape.len() == 1 {
             return Err(Error::input(&common.data, None, "--plot draws the classes of an image, and this is a table"));
         }
-        let [known, start, truth] =
-            paths.map(|path| run.read(|| path.map(|path| read_map(path, shape, &mut schema)).transpose()));
-        let (known, start, truth) = (known?, start?, truth?);
+        let mut read = |path: Option<&Path>, schema: &mut Schema| {
+            run.read(|| path.map(|path| read_map(path, shape, common.label.as_deref(), schema)).transpose())
+        };
+        let known = read(labels, &mut schema)?;
+        let has_numbers = known.is_some() && schema.classes.is_none();
+        let start = read(paths[1], &mut schema.clone())?;
+        let truth = read(paths[2], &mut schema)?;
+        if let Some(path) = paths[2].filter(|_| has_numbers && schema.classes.is_some()) {
+            return Err(Error::input(path, None, "these classes are words, and the labels' are numbers"));
+        }
+        labels.zip(known.as_deref()).into_iter().try_for_each(|(path, known)| check_labels(path, known))?;
         if let Some((path, truth)) = self.truth.as_ref().zip(truth.as_ref())
             && truth::judged(truth, known.as_deref()).next().is_none()
         {
             return Err(Error::input(path, None, "--truth has no class for any point that is not labelled"));
         }
 
-        let (settings, mbo) = (common.settings(run), Mbo { dt: self.dt, mu: self.mu, start: start.as_deref() });
+        let (settings, mbo) = (
+            common.settings(run).covering(known.as_deref().unwrap_or_default()),
+            Mbo { dt: self.dt, mu: self.mu, start: start.as_deref() },
+        );
         let Labelling { labels, gaps, steps, dt, mu } = run.compute(|device| {
             let graph = build(device, &scene, &settings)?;
             match guide {
                 Guide::Labels(_) => graph.classify(known.as_deref().unwrap_or_default(), &mbo),
                 Guide::Clusters(count) => graph.cluster(count, &mbo),
             }
+            .map_err(|error| match (&self.start, &error) {
+                (Some(path), Error::Row { .. }) => Error::input(path, None, error.to_string()),
+                _ => error,
+            })
         })?;
         note_gaps(gaps);
+        if let Guide::Clusters(count) = guide
+            && let found = labels.iter().filter(|&&label| label != 0).collect::<BTreeSet<_>>().len()
+            && found < count
+        {
+            tell!("warning: only {found} of the {count} clusters have points");
+        }
         print_notes(&[format!("dt = {}, mu = {}, {steps} steps", GPoint(dt), GPoint(mu))]);
 
         let words = if known.is_some() { &schema } else { &Schema::default() };

@@ -63,14 +63,20 @@ pub struct Job {
     pub labels: Vec<f64>,
     source: Source,
     path: PathBuf,
+    /// The most columns of the file that are no features.
+    left_out: usize,
 }
 
 impl Job {
     pub fn read(run: &mut Run, common: &Common, costs: Option<&Path>) -> Result<Self> {
         let inputs = [Some(&*common.data), common.input.labels.as_deref(), costs];
         claim(run, &inputs, common.out.as_deref(), &[common.save.as_deref(), common.plot.as_deref()])?;
+        if common.out.as_deref() == Some(Path::new("-")) {
+            return Err(Error::Invalid("the steps go to standard output, so -o must name a file".into()));
+        }
         common.out.as_deref().map(Format::to_write).transpose()?;
         let (path, team) = (common.data.clone(), run.team.clone());
+        let left_out = common.input.most_left_out();
         if let Some((levels, bytes)) = run.read(|| read_bytes(common, &team))? {
             let labels = ranked(&bytes.labels, &bytes.schema);
             return Ok(Self {
@@ -78,6 +84,7 @@ impl Job {
                 labels,
                 source: Source::Bytes { is_signed: bytes.is_signed, labels: bytes.labels, schema: bytes.schema },
                 path,
+                left_out,
             });
         }
         let data = run.read(|| common.input.read(&common.data, Labels::Classes, true))?;
@@ -86,7 +93,13 @@ impl Job {
             Cutting { settings: Settings { bins: common.bins, binning: common.binning }, keep_ids: common.keep_ids };
         let (levels, Treated { binned: (binned, bins), ids }) =
             run.prepare(|| Levels::among(data.rows(), cutting, &team))?;
-        let job = Self { levels, labels: ranked(labels, data.schema()), source: Source::Rows(Box::new(data)), path };
+        let job = Self {
+            levels,
+            labels: ranked(labels, data.schema()),
+            source: Source::Rows(Box::new(data)),
+            path,
+            left_out,
+        };
         let listed = |columns: &[usize]| {
             let names: Vec<String> = columns.iter().take(LISTED).map(|&column| job.quoted(column)).collect();
             names.join(", ")
@@ -139,15 +152,30 @@ impl Job {
 
     pub fn selection(&self, columns: &[usize]) -> Selection {
         let Schema { columns: names, label, classes } = self.schema();
-        let by_name = names.iter().flatten().any(|name| name.parse::<usize>().is_err());
+        // Without a header, the names are the positions of the columns that were not left out.
+        let positions: Option<Vec<usize>> = names.iter().flatten().map(|name| name.parse().ok()).collect();
+        let are_positions = |own: &Vec<usize>| {
+            own.is_sorted()
+                && own.first() != Some(&0)
+                && own.last().is_none_or(|&last| last <= own.len() + self.left_out)
+        };
+        let source = (!positions.as_ref().is_some_and(are_positions))
+            .then(|| columns.iter().map(|&column| self.name(column)).collect());
         // A header of numbers would pass for a row.
-        let name = |&column: &usize| format!("{}{}", if by_name { "" } else { "x" }, self.name(column));
+        let name = |&column: &usize| {
+            format!("{}{}", if self.name(column).parse::<f64>().is_ok() { "x" } else { "" }, self.name(column))
+        };
         let schema = Schema {
             columns: Some(columns.iter().map(name).collect()),
             label: label.clone(),
             classes: classes.clone(),
         };
-        Selection::new(columns.iter().map(|&column| self.feature(column)).collect(), by_name, schema)
+        Selection::new(
+            columns.iter().map(|&column| self.feature(column)).collect(),
+            self.levels.columns(),
+            source,
+            schema,
+        )
     }
 
     /// Writes the selected columns, with their values as they were read.

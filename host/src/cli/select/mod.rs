@@ -153,7 +153,12 @@ impl Job {
             run.write(|| Lines { title: title.into(), along, unit: unit.into(), lines, baseline: None }.save(path))?;
         }
         let features: Vec<usize> = columns.iter().copied().filter(|&column| column < self.levels.columns()).collect();
-        if features.len() < columns.len() && (common.out.is_some() || common.save.is_some()) {
+        let is_written = common.out.is_some() || common.save.is_some();
+        if features.is_empty() && is_written {
+            return Err(self.locate(millrace::Error::Invalid(
+                "no feature tells the classes apart, so there is none to write".into(),
+            )));
+        } else if features.len() < columns.len() && is_written {
             tell!("note: jnsq columns come from the class, so they are not written");
         }
         let selection = self.selection(&features);

@@ -21,15 +21,17 @@ pub struct Selection {
     version: u32,
     /// The chosen features' numbers, in the order chosen.
     pub features: Vec<u32>,
-    /// Whether the data had a header, so that a table's columns are found by their names.
-    by_name: bool,
+    /// How many features there were to choose from.
+    width: usize,
+    /// The chosen columns' names, if the data had a header.
+    names: Option<Vec<String>>,
     /// That of the reduced data.
     pub schema: Schema,
 }
 
 impl Selection {
-    pub fn new(features: Vec<u32>, by_name: bool, schema: Schema) -> Self {
-        Self { version: VERSION, features, by_name, schema }
+    pub fn new(features: Vec<u32>, width: usize, names: Option<Vec<String>>, schema: Schema) -> Self {
+        Self { version: VERSION, features, width, names, schema }
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
@@ -83,25 +85,25 @@ impl Apply {
     pub fn run(self, run: &mut Run) -> Result<()> {
         claim(run, &[Some(&self.selection), Some(&self.data), self.input.labels.as_deref()], Some(&self.out), &[])?;
         let mut selection = run.read(|| Selection::load(&self.selection))?;
-        let known = Schema {
-            columns: selection.schema.columns.clone().filter(|_| selection.by_name),
-            ..selection.schema.clone()
-        };
+        let (known, by_name) =
+            (Schema { columns: selection.names.clone(), ..selection.schema.clone() }, selection.names.is_some());
         let mut exporter = Exporter::new(&self.out, Storage::default())?;
         let mut batches =
             run.read(|| self.input.batches(&self.data, Labels::Classes, &known, 0, &Default::default()))?;
         while let Some(batch) = run.read(|| batches.next().transpose())? {
-            let (rows, last) = (batch.rows(), selection.features.iter().copied().max().unwrap_or(0));
+            let (rows, width) = (batch.rows(), selection.width);
             let is_array = matches!(rows, Rows::Dense32(_) | Rows::Dense64(_));
-            if is_array && !selection.by_name && rows.last_feature() < last as usize {
-                return Err(Error::input(
-                    &self.data,
-                    None,
-                    format!("the selection has feature {last}, and these rows have only {}", rows.last_feature()),
-                ));
+            if by_name && !is_array {
+                return Err(Error::input(&self.data, None, "the selection names its columns, and these have no names"));
+            } else if is_array && !by_name && rows.last_feature() != width {
+                let found = rows.last_feature();
+                let cause = format!(
+                    "the selection is among {width} features, and there are {found}; give the same --label and --ignore"
+                );
+                return Err(Error::input(&self.data, None, cause));
             }
             // Columns that were found by name have come as just those that were chosen.
-            let reduced = (!is_array || !selection.by_name).then(|| selection.gather(rows));
+            let reduced = (!by_name).then(|| selection.gather(rows));
             run.write(|| {
                 exporter.push(reduced.as_ref().map_or(rows, |own| Rows::Dense64(own.view())), batch.labels())
             })?;

@@ -129,6 +129,7 @@ impl Job {
     pub fn solve<T>(&self, run: &mut Run, work: impl FnOnce(&dyn Device, Examples) -> Result<T>) -> Result<T> {
         let result = run.compute(|device| work(device, self.examples()));
         self.progress.clear();
+        run.rounds = Some(self.progress.rounds());
         result.map_err(|error| self.data.locate(error))
     }
 

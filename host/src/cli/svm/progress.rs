@@ -17,11 +17,18 @@ pub struct Progress {
     visible: bool,
     /// The tick at which the line was last drawn.
     drawn: AtomicU64,
+    rounds: AtomicU64,
 }
 
 impl Progress {
     pub fn start(limit: Option<Duration>, quiet: bool) -> Self {
-        Self { start: Instant::now(), limit, visible: !quiet && std::io::stderr().is_terminal(), drawn: 0.into() }
+        Self {
+            start: Instant::now(),
+            limit,
+            visible: !quiet && std::io::stderr().is_terminal(),
+            drawn: 0.into(),
+            rounds: 0.into(),
+        }
     }
 
     pub fn is_out_of_time(&self) -> bool {
@@ -29,12 +36,17 @@ impl Progress {
     }
 
     pub fn round(&self, gap: f64) -> ControlFlow<()> {
+        self.rounds.fetch_add(1, Ordering::Relaxed);
         let elapsed = self.start.elapsed();
         let tick = elapsed.div_duration_f64(TICK) as u64;
         if self.visible && self.drawn.fetch_max(tick, Ordering::Relaxed) < tick {
             let _ = write!(std::io::stderr(), "{ERASE}solving: {:.0} s, gap {gap:.2e}", elapsed.as_secs_f64());
         }
         if self.is_out_of_time() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    pub fn rounds(&self) -> u64 {
+        self.rounds.load(Ordering::Relaxed)
     }
 
     pub fn clear(&self) {

@@ -40,7 +40,9 @@ impl Grid<'_> {
     /// Fails if the name promises a format that is not written.
     pub fn check(path: &Path) -> Result<Format> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
-        match ["hdr", "img", "bsq", "bil", "bip", "tif", "tiff", "png", "svg"].contains(&&*extension) {
+        match ["hdr", "img", "bsq", "bil", "bip", "tif", "tiff", "png", "svg", "jpg", "jpeg", "json"]
+            .contains(&&*extension)
+        {
             true => Err(Error::input(path, None, "that format is not written; take .npy, .h5, .csv or .txt")),
             false => Format::to_write(path),
         }

@@ -281,8 +281,12 @@ pub fn column_of(mut stream: Stream, rows: usize, role: Role, noun: &str) -> Res
         return Err(miscount(format!("over {LABEL_BYTES} bytes for each")));
     }
     let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-    let cells = text.split(['\n', '\r']).map(|line| line.trim().trim_matches('"'));
-    let mut cells: Vec<(usize, &str)> = (1..).zip(cells).filter(|cell| !cell.1.is_empty()).collect();
+    let lines = text.split_terminator(['\n', '\r']).map(|line| line.trim().trim_matches('"'));
+    let lines: Vec<(usize, &str)> = (1..).zip(lines).collect();
+    let mut cells: Vec<_> = lines.iter().copied().filter(|cell| !cell.1.is_empty()).collect();
+    if role == Role::Any && has_gaps(&lines, &cells, rows) {
+        cells = lines;
+    }
     if let Some(&(line, cell)) = cells.iter().find(|cell| cell.1.contains([',', ';', '\t'])) {
         return Err(Error::input(path, line, format!("{} is not a single {noun}", quoted(cell))));
     }
@@ -299,6 +303,19 @@ pub fn column_of(mut stream: Stream, rows: usize, role: Role, noun: &str) -> Res
     let mut texts = Texts::default();
     cells.iter().for_each(|cell| texts.push(cell.1));
     Ok((numbers_or_words(texts, role), Places::Lines(cells.iter().map(|cell| cell.0).collect())))
+}
+
+/// Whether the empty ones among `lines` are rows without a value. The others are `filled`.
+fn has_gaps(lines: &[(usize, &str)], filled: &[(usize, &str)], rows: usize) -> bool {
+    let is_word = |cell: &(usize, &str)| Cell::read(cell.1) == Cell::Word;
+    match lines {
+        _ if lines.len() == rows => true,
+        // Words may just as well be followed by an empty line as have a header and a last gap.
+        [first, .., last] if lines.len() == rows + 1 && is_word(first) => {
+            !last.1.is_empty() || filled.len() < rows || !filled[1..].iter().any(is_word)
+        }
+        _ => false,
+    }
 }
 
 fn numbers_or_words(texts: Texts, role: Role) -> Values {

@@ -62,6 +62,8 @@ pub fn open([header, values]: [PathBuf; 2]) -> Result<Raw<'static>> {
     };
     let gap = header.text("data ignore value").map(str::parse).transpose();
     let gap = gap.map_err(|_| header.refuse("data ignore value", "is not a number"))?;
+    // Writers round the least binary32 to six digits.
+    let gap = gap.map(|gap: f64| if (gap / f64::from(f32::MIN) - 1.0).abs() < 1e-5 { f32::MIN.into() } else { gap });
 
     let start = header.count("header offset", Some(0))?;
     let mut file = File::open(&values).map_err(Error::io(&values))?;

@@ -77,6 +77,8 @@ pub struct InputOptions {
     pub no_label: bool,
     /// Columns that are not features, by name or position from 1, or lists of them with commas.
     pub ignore: Vec<String>,
+    /// Whether a table's features may have gaps, which become NaN. Its label is then left out.
+    pub gaps: bool,
     /// Answers for tables that can be read in two ways.
     pub table: TableOptions,
 }

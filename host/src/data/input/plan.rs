@@ -7,7 +7,7 @@ use crate::Result;
 use crate::data::table::{Names, quoted};
 
 /// What the label's column is called by default, in any letter case.
-const LABEL_NAMES: [&str; 2] = ["label", "class"];
+pub const LABEL_NAMES: [&str; 2] = ["label", "class"];
 
 /// What the columns' names alone decide.
 pub struct Plan {

@@ -57,7 +57,7 @@ impl<'a> Scene<'a> {
             Some(files) => Box::new(envi::open(files)?),
             None => match Stream::open(path)? {
                 stream if matches!(stream.format, Format::Npy | Format::Hdf5) => open_grid(stream)?,
-                stream => return whole(stream, options).map(table),
+                stream => return whole(stream, &InputOptions { gaps: true, ..options.clone() }).map(table),
             },
         };
         let ((rows, columns), axes) = (array.shape(), array.axes());

@@ -22,6 +22,7 @@ pub struct TableRows<'a> {
     labeller: Labeller,
     schema: Schema,
     needs_labels: bool,
+    has_gaps: bool,
     is_first: bool,
 }
 
@@ -29,7 +30,8 @@ impl<'a> TableRows<'a> {
     pub fn new(stream: Stream<'a>, options: &InputOptions, known: Option<&Schema>) -> Result<Self> {
         let reader = TableReader::new(stream.bytes, &stream.path, stream.size.unwrap_or(0), options.table)?;
         let (names, schema) = (reader.names(), known.cloned().unwrap_or_default());
-        let plan = Plan::new(names, reader.has_header(), options, &schema)?;
+        let mut plan = Plan::new(names, reader.has_header(), options, &schema)?;
+        plan.ignored.extend(plan.label.take_if(|_| options.gaps));
         // With no names to go by, a label under another name would pass for a feature.
         let is_unnamed = known.is_some_and(|schema| schema.columns.is_none());
         if plan.label.is_none() && !options.no_label && (options.require_labels || is_unnamed) {
@@ -38,7 +40,16 @@ impl<'a> TableRows<'a> {
         }
         let labeller = Labeller::new(options.labels, known);
         let roles = roles(&plan, names.names.len(), labeller.role);
-        Ok(Self { reader, plan, roles, labeller, schema, needs_labels: options.require_labels, is_first: true })
+        Ok(Self {
+            reader,
+            plan,
+            roles,
+            labeller,
+            schema,
+            needs_labels: options.require_labels,
+            has_gaps: options.gaps,
+            is_first: true,
+        })
     }
 
     /// Decides from the first rows what the names alone could not, and returns the notes on that.
@@ -82,7 +93,7 @@ impl RowSource for TableRows<'_> {
         }
         let mut notes = if std::mem::take(&mut self.is_first) { self.settle(&columns, &lines)? } else { Vec::new() };
         let path = self.reader.names().path;
-        let features = dense(&columns, self.plan.features.as_deref().unwrap_or_default(), lines.len());
+        let features = dense(&columns, self.plan.features.as_deref().unwrap_or_default(), lines.len(), self.has_gaps);
         let places = Places::Lines(lines);
         let labels = self.plan.label.map(|label| {
             self.labeller
@@ -114,15 +125,15 @@ fn is_index(Column { name, values }: &Column) -> bool {
         && !matches!(values, Values::Numbers(numbers) if numbers.iter().any(is_fraction))
 }
 
-/// The `chosen` columns, which hold numbers, side by side. A gap is an error about its row.
-fn dense(columns: &[Column], chosen: &[usize], rows: usize) -> Result<Array2<f64>> {
+/// The `chosen` columns, which hold numbers, side by side. A gap is an error about its row, unless it `has_gaps`.
+fn dense(columns: &[Column], chosen: &[usize], rows: usize, has_gaps: bool) -> Result<Array2<f64>> {
     let numbers = |&index: &usize| match &columns[index].values {
         Values::Numbers(numbers) => &numbers[..],
         Values::Text(_) => unreachable!("features are chosen for holding numbers, or are read as numbers"),
     };
     let (series, width): (Vec<&[f64]>, _) = (chosen.iter().map(numbers).collect(), chosen.len());
     let first_gap = |(at, series): (usize, &&[f64])| Some((series.iter().position(|value| value.is_nan())?, at));
-    if let Some((row, at)) = series.par_iter().enumerate().filter_map(first_gap).min() {
+    if let Some((row, at)) = series.par_iter().enumerate().filter(|_| !has_gaps).filter_map(first_gap).min() {
         let name = quoted(&columns[chosen[at]].name);
         return Err(Error::Row { row, cause: format!("column {name} has no value; fill it in, or delete the row") });
     }
