@@ -43,9 +43,10 @@ fn kernel_block(criterion: &mut Criterion) {
     }
 }
 
-/// The graph's kernel loop: chunks of points, each packed and weighed against 100 samples, on all cores.
+/// The graph's kernel loop: a chunk of points, in cache as it is after scaling, is packed and weighed
+/// against 100 samples, on all cores.
 fn graph_weights(criterion: &mut Criterion) {
-    let (array, cpu) = (Array2::from_shape_simple_fn((96_000, 129), fastrand::f64), Cpu::new());
+    let (array, cpu) = (Array2::from_shape_simple_fn((960, 129), fastrand::f64), Cpu::new());
     let (view, kernel) = (Rows::Dense64(array.view()), Kernel::Rbf { gamma: 0.1 });
     let points = Points::new(view, &Frame::new(&[view], Origin::Zero).unwrap()).unwrap();
     let (rows, ones) = (Vec::from_iter(0..points.len() as u32), Array2::ones((100, 1)));
@@ -56,8 +57,8 @@ fn graph_weights(criterion: &mut Criterion) {
             .unwrap();
     };
     let mut group = criterion.benchmark_group("graph weights");
-    group.throughput(Throughput::Elements(100 * array.len() as u64));
-    group.bench_function("cpu", |timer| timer.iter(|| rows.par_chunks(960).for_each(weigh)));
+    group.throughput(Throughput::Elements(100 * 100 * array.len() as u64));
+    group.bench_function("cpu", |timer| timer.iter(|| (0..100).into_par_iter().for_each(|_| weigh(&rows))));
 }
 
 /// Throughput is in counts.
