@@ -19,7 +19,7 @@ const MOST_LISTED: usize = 100;
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
 pub struct Info {
-    /// A data set in any input format, or a model
+    /// A data set in any input format, an image, or a model
     file: PathBuf,
     #[command(flatten)]
     input: InputFlags,
@@ -60,11 +60,23 @@ fn classes(counts: &[(f64, usize)], schema: &Schema) -> Facts {
     [("classes".into(), counts.len().into())].into_iter().chain(each).collect()
 }
 
+fn of_image(axes: &[usize]) -> Facts {
+    let shape: Vec<String> = axes.iter().map(usize::to_string).collect();
+    vec![("content".into(), "image".into()), ("shape".into(), shape.join(" × ").into())]
+}
+
 impl Info {
     pub fn run(self, run: &mut Run) -> Result<()> {
         run.claim(&[&self.file], &[])?;
-        let mut facts = if run.read(|| Model::is_at(&self.file))? { self.of_model(run)? } else { self.of_data(run)? };
-        facts.extend(run.read(|| input::storage(&self.file))?.into_iter().map(|(name, text)| (name, text.into())));
+        let is_envi = run.read(|| input::envi_files(&self.file))?.is_some();
+        let mut facts = match run.read(|| input::image_axes(&self.file))? {
+            Some(axes) => of_image(&axes),
+            None if run.read(|| Model::is_at(&self.file))? => self.of_model(run)?,
+            None => self.of_data(run)?,
+        };
+        let storage =
+            if is_envi { vec![("storage".into(), "ENVI".into())] } else { run.read(|| input::storage(&self.file))? };
+        facts.extend(storage.into_iter().map(|(name, text)| (name, text.into())));
         let (format, rows) =
             (run.options.format, facts.iter().map(|(name, value)| [Cell::from(&**name), value.clone()]));
         run.print(|out| format.write(out, ["field", "value"], rows))

@@ -24,6 +24,7 @@ mod plot;
 mod relay;
 mod run;
 mod select;
+mod shell;
 mod svm;
 
 use std::io::ErrorKind;
@@ -69,6 +70,10 @@ enum Command {
     Bench(bench::Bench),
     /// Serve the simulated board on a loopback port
     Emulate(emulate::Emulate),
+    /// Print a script that completes millrace's commands in a shell
+    Completions(shell::Completions),
+    /// Write a man page for each command
+    Manual(shell::Manual),
 }
 
 /// Options that follow any subcommand.
@@ -150,6 +155,8 @@ fn execute(Cli { command, options }: Cli, mut team: Team) -> Result<()> {
         Command::Devices => devices::list(&mut run)?,
         Command::Bench(bench) => bench.run(&mut run)?,
         Command::Emulate(emulate) => emulate.run(&mut run)?,
+        Command::Completions(completions) => completions.run(&mut run)?,
+        Command::Manual(manual) => manual.run(&mut run)?,
     }
     run.finish()
 }

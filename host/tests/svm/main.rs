@@ -1,5 +1,6 @@
 //! The SVM and the commands round it, from kernel blocks to the whole binary, against literal definitions and LIBSVM's tools.
 
+mod advice;
 mod arrays;
 mod bad_input;
 mod blocks;

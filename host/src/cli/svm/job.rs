@@ -15,9 +15,6 @@ use super::flags::TrainingFlags;
 use super::progress::Progress;
 use crate::cli::Run;
 
-/// Values beyond this make a slow solver likelier to be the data's fault than the settings'.
-const UNSCALED: f64 = 10.0;
-
 pub struct Job {
     data: Dataset,
     /// What one-class should predict, which is 1 for all rows unless their labels say otherwise.
@@ -137,31 +134,15 @@ impl Job {
         self.progress.is_out_of_time()
     }
 
-    /// The feature with the largest magnitude, and its value.
-    fn largest_value(&self) -> Option<(u32, f64)> {
-        let (rows, mut features, mut values) = (self.rows(), Vec::new(), Vec::new());
-        let by_size = |a: &(u32, f64), b: &(u32, f64)| a.1.abs().total_cmp(&b.1.abs());
-        let of_row = |row| {
-            rows.read(row, &mut features, &mut values);
-            features.iter().copied().zip(values.iter().copied()).max_by(by_size)
-        };
-        (0..rows.len()).filter(|_| self.parameters.gram != Gram::Precomputed).filter_map(of_row).max_by(by_size)
-    }
-
     /// Fails if the solver stopped short with this `gap`, saying what that means for the `result`.
     pub fn require_optimum(&self, gap: f64, result: &str) -> Result<()> {
         let tolerance = self.parameters.tolerance;
         if gap <= tolerance {
             return Ok(());
         }
-        let advice = match self.largest_value().filter(|entry| entry.1.abs() > UNSCALED) {
-            Some((feature, value)) => {
-                let column =
-                    self.data.schema().columns.as_ref().and_then(|names| names.get((feature as usize).checked_sub(1)?));
-                let name =
-                    column.map_or_else(|| format!("feature {feature}"), |name| format!("column {}", quoted(name)));
-                format!("The features are not scaled ({name} reaches {value}), which slows it: try --scale")
-            }
+        let has_features = self.parameters.gram != Gram::Precomputed;
+        let advice = match has_features.then(|| super::advice::unscaled(self.rows(), self.data.schema())).flatten() {
+            Some(cause) => format!("{cause}, which slows it: try --scale"),
             None if self.is_out_of_time() => "Allow more time, lower -c or raise -e".into(),
             None => "Lower -c or raise -e".into(),
         };

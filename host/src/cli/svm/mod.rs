@@ -1,5 +1,6 @@
 //! `millrace svm`: the commands that take LIBSVM's flags and print its lines.
 
+mod advice;
 mod arguments;
 mod flags;
 mod grid;

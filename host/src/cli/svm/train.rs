@@ -8,11 +8,11 @@ use clap::Args;
 use gpoint::GPoint;
 use millrace::Result;
 use millrace::data::export::Format;
-use millrace::svm::{self, Checkpoint, Training};
+use millrace::svm::{self, Checkpoint, Examples, Training};
 
 use super::flags::TrainingFlags;
 use super::job::Job;
-use super::{LAPLACE_NOTICE, NO_MARGIN, named_after};
+use super::{LAPLACE_NOTICE, NO_MARGIN, advice, named_after};
 use crate::cli::Run;
 
 #[derive(Args)]
@@ -63,6 +63,10 @@ impl Train {
         let converged = job.require_optimum(training.gap, &format!("{} holds the model as it stood", path.display()));
         if !self.flags.quiet {
             run.print(|out| summarise(out, &training, converged.is_ok()))?;
+            let Examples { rows, targets, .. } = job.examples();
+            if let Some(advice) = advice::on_classifier(&training.model, job.parameters.gram, rows, targets.len()) {
+                tell!("note: {advice}");
+            }
         }
         converged.and_then(|()| discard_checkpoint(run, &job))
     }

@@ -42,7 +42,7 @@ pub use columns::{LiveTable, read_table, read_table_from};
 pub use dataset::{Dataset, Schema};
 pub use envi::envi_files;
 pub use map::read_map;
-pub use scene::Scene;
+pub use scene::{Scene, image_axes};
 pub use share::{check_shared, read_shared};
 
 use super::table::TableOptions;

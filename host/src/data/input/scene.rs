@@ -8,7 +8,7 @@ use super::arrays::{Array, ArrayRows, open_grid};
 use super::batches::{RowSource, whole};
 use super::dataset::Dense;
 use super::format::Format;
-use super::stream::Stream;
+use super::stream::{Stream, split_member};
 use super::{Dataset, InputOptions, envi};
 use crate::data::Rows;
 use crate::{Error, Result};
@@ -34,6 +34,18 @@ impl<'a> From<Rows<'a>> for Scene<'a> {
     fn from(rows: Rows<'a>) -> Self {
         Self { shape: vec![rows.len()], columns: rows.last_feature(), store: Store::Borrowed(rows) }
     }
+}
+
+/// The axes of the image or video in the regular file at `path`, with the bands last. None for other data.
+pub fn image_axes(path: &Path) -> Result<Option<Vec<usize>>> {
+    if let Some(files) = envi::envi_files(path)? {
+        return Ok(Some(envi::open(files)?.axes().to_vec()));
+    }
+    let stream = split_member(path).0.is_file().then(|| Stream::open(path)).transpose()?;
+    // Data in a layout of its own is no single array.
+    let array =
+        stream.filter(|own| matches!(own.format, Format::Npy | Format::Hdf5)).and_then(|own| open_grid(own).ok());
+    Ok(array.map(|array| array.axes().to_vec()).filter(|axes| axes.len() > 2))
 }
 
 impl<'a> Scene<'a> {

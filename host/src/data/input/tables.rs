@@ -15,6 +15,9 @@ use crate::{Error, Result};
 /// Rows that are copied from the columns together: a cache line of each, twice over.
 const TILE_ROWS: usize = 16;
 
+/// The most columns that an error names.
+const MOST_LISTED: usize = 20;
+
 pub struct TableRows<'a> {
     reader: TableReader<Bytes<'a>>,
     plan: Plan,
@@ -57,7 +60,7 @@ impl<'a> TableRows<'a> {
         let mut notes = Vec::from_iter(self.reader.note.take());
         let names = self.reader.names();
         if self.plan.features.is_none() {
-            let mut features = Vec::new();
+            let (mut features, mut worded) = (Vec::new(), Vec::new());
             for index in self.plan.others(columns.len()) {
                 let (column, name) = (&columns[index], quoted(&columns[index].name));
                 match &column.values {
@@ -66,15 +69,20 @@ impl<'a> TableRows<'a> {
                         notes.push("the first column is an index with no name, and is left out".into());
                     }
                     Values::Numbers(_) => features.push(index),
-                    Values::Text(texts) => {
-                        let row = texts.iter().position(|text| Cell::read(text) == Cell::Word).unwrap_or(0);
-                        let word = quoted(texts.first_word());
-                        let cause = format!(
-                            "column {name} holds text, such as {word}; make it numbers, or leave it out with --ignore"
-                        );
-                        return Err(Error::input(names.path, lines[row], cause));
-                    }
+                    Values::Text(texts) => worded.push((name, texts)),
                 }
+            }
+            if let [(name, texts), others @ ..] = &worded[..] {
+                let row = texts.iter().position(|text| Cell::read(text) == Cell::Word).unwrap_or(0);
+                let word = quoted(texts.first_word());
+                let mut cause =
+                    format!("column {name} holds text, such as {word}; make it numbers, or leave it out with --ignore");
+                if !others.is_empty() {
+                    let listed: Vec<&str> = others.iter().take(MOST_LISTED).map(|other| &*other.0).collect();
+                    let more = if others.len() > MOST_LISTED { ", …" } else { "" };
+                    cause += &format!(". The same goes for {}{more}", listed.join(", "));
+                }
+                return Err(Error::input(names.path, lines[row], cause));
             }
             self.plan.settle(names, &features, &mut self.schema)?;
             self.plan.features = Some(features);
