@@ -184,6 +184,18 @@ impl<'a> Points<'a> {
         (PASS_COST / self.reading_cost().max(4.0 * self.frame.bands().held as f64)) as usize
     }
 
+    /// `rows` as the frame shows them, if they are sparse, are not kept already and fit in `bytes`.
+    pub(crate) fn copy_of_sparse(&self, rows: &[u32], bytes: usize) -> Option<SparseRows> {
+        let entries = (self.mean_row * rows.len() as f64) as usize;
+        let is_sparse = matches!(self.rows, Rows::Sparse32(_) | Rows::Sparse64(_));
+        (is_sparse && self.kept.is_empty() && entries * (size_of::<u32>() + size_of::<f64>()) <= bytes).then(|| {
+            let (mut copy, mut space) = (SparseRows::default(), NonZeros::default());
+            copy.reserve(entries * 9 / 8);
+            rows.iter().for_each(|&row| copy.push_slices(self.non_zeros(row, &mut space)));
+            copy
+        })
+    }
+
     /// `Σ weight · row`, with a value for each column.
     pub(crate) fn combine(&self, terms: impl IntoIterator<Item = (u32, f64)>) -> Vec<f64> {
         let (mut sum, mut space) = (vec![0.0; self.frame.width()], NonZeros::default());

@@ -8,8 +8,8 @@ use crate::data::{Points, Selection};
 use crate::device::{Kernel, KernelBlocks, Loaded};
 use crate::vector::widest;
 
-/// Up to this many rows, packing them anew for each small problem costs more than any lookup.
-const ALWAYS_STORED: usize = 3000;
+/// Up to this many rows the matrix stays in the processor's cache, where no kernel beats a lookup.
+const ALWAYS_STORED: usize = 1000;
 
 const LOOKUP_COST: f64 = 3.0;
 

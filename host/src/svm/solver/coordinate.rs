@@ -8,7 +8,7 @@ use std::hint::black_box;
 
 use super::problem::{Problem, Variable, coefficient};
 use super::{Settings, WORKING_SET};
-use crate::data::{NonZeros, Points};
+use crate::data::{NonZeros, Points, SparseRows};
 
 /// The weight of a constraint's squared residual, as a share of the mean `x·x`.
 const PENALTY: f64 = 0.03;
@@ -31,6 +31,8 @@ struct Constraint {
 
 struct Descent<'a> {
     points: &'a Points<'a>,
+    /// The problem's rows as the frame shows them, where working one out costs more than its step.
+    copy: Option<SparseRows>,
     problem: &'a mut Problem,
     weights: Vec<f64>,
     constraints: [Constraint; 2],
@@ -58,8 +60,16 @@ pub fn approach(points: &Points, problem: &mut Problem, value_cost: f64, setting
         return;
     }
     let (count, start) = (problem.variables.len(), problem.variables.clone());
-    let mut descent =
-        Descent { points, problem, weights, constraints: Default::default(), penalty, spaces: Default::default() };
+    let copy = points.copy_of_sparse(&problem.rows, settings.cache_bytes);
+    let mut descent = Descent {
+        points,
+        copy,
+        problem,
+        weights,
+        constraints: Default::default(),
+        penalty,
+        spaces: Default::default(),
+    };
 
     let (mut random, mut in_play) = (fastrand::Rng::with_seed(1), Vec::new());
     let (mut range, mut aim, mut steps) = ([0.0; 2], 0.1, 0);
@@ -83,11 +93,13 @@ pub fn approach(points: &Points, problem: &mut Problem, value_cost: f64, setting
             break;
         }
         // Variables that left the play by mistake come back now and then.
-        if gap <= f64::max(aim, 0.4 * settings.tolerance)
-            && smo_cost(in_play.len()) > count as f64 * step_cost(points) * FEWEST_SWEEPS
-        {
+        let is_settled = gap <= 0.4 * settings.tolerance;
+        let sweeps = if is_settled { 1.0 } else { FEWEST_SWEEPS };
+        if (is_settled || gap <= aim) && smo_cost(in_play.len()) > count as f64 * step_cost(points) * sweeps {
             in_play.clear();
             aim = gap / 10.0;
+        } else if is_settled {
+            break;
         }
     }
     if descent.weights.iter().all(|weight| weight.is_finite()) {
@@ -107,7 +119,10 @@ impl Descent<'_> {
             let mut fetched = [(&[][..], &[][..], 0.0); AHEAD];
             for ((fetched, &at), space) in fetched.iter_mut().zip(group).zip(&mut self.spaces) {
                 let row = self.problem.rows[at >> row_bits];
-                let (columns, values) = self.points.non_zeros(row, space);
+                let (columns, values) = match &self.copy {
+                    Some(copy) => copy.row(at >> row_bits),
+                    None => self.points.non_zeros(row, space),
+                };
                 *fetched = (columns, values, 1.0 / (self.points.norm(row) + self.penalty));
                 let ends = (columns.first().copied(), values.first().copied(), values.last().copied());
                 black_box((ends, self.problem.variables[at]));

@@ -1,5 +1,7 @@
 //! The problem forms beyond classification, judged by the optimality conditions.
 
+use std::ops::ControlFlow;
+
 use ndarray::Array2;
 
 use super::*;
@@ -127,4 +129,24 @@ fn coordinate_descent_alone_comes_close_to_the_linear_optimum() {
     assert!(values.sum().abs() < 1e-9);
     let objective = weights.dot(&weights) / 2.0 - values.abs().sum();
     approx::assert_relative_eq!(objective, best.quadratic / 2.0 - best.linear, max_relative = 0.01);
+}
+
+#[test]
+fn coordinate_descent_ends_once_its_variables_have_settled() {
+    // Each row has a column to itself. The 700 long rows end free, and the others at their bounds.
+    let (starts, columns) = (Vec::from_iter(0..=3000), Vec::from_iter(0..3000));
+    let values = Vec::from_iter((0..3000).map(|row| if row < 700 { 2.0 } else { 0.01 }));
+    let rows = Rows::Sparse64(crate::data::Csr::new(&starts, &columns, &values, 3000).unwrap());
+    let points = Points::new(rows, &Frame::new(&[rows], Kernel::Linear.origin()).unwrap()).unwrap();
+    let variable =
+        |sign: f64| Variable { value: 0.0, lower: sign.min(0.0), upper: sign.max(0.0), target: sign, group: 0 };
+    let variables = [1.0, -1.0].repeat(1500).into_iter().map(variable).collect();
+
+    let (sender, gaps) = std::sync::mpsc::channel();
+    let watch = move |gap| sender.send(gap).map_or(ControlFlow::Break(()), ControlFlow::Continue);
+    let monitor = Monitor(std::sync::Arc::new(watch));
+    let settings = Settings { monitor: Some(&monitor), ..SETTINGS };
+    coordinate::approach(&points, &mut Problem { rows: columns.clone(), variables }, 1.0, settings);
+    let settled = gaps.try_iter().filter(|&gap| gap < 0.4 * SETTINGS.tolerance).count();
+    assert!((1..=4).contains(&settled), "{settled} sweeps had nothing to do");
 }
