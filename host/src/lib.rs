@@ -1,7 +1,43 @@
-//! Kernel SVMs and mutual information on CPUs and FPGA pipelines.
+//! Kernel SVMs, mutual information, feature selection and graph classification, on CPUs, GPUs and
+//! FPGA pipelines. The library neither prints nor exits.
 //!
-//! Algorithms are written against a [`device::Device`], which works on borrowed [`data`].
-//! The library neither prints nor exits.
+//! A job takes a [`device::Device`] and borrowed [`data::Rows`], which are an `ndarray` view or
+//! compressed rows. Each module's page has an example.
+//!
+//! | Job | Start at |
+//! |---|---|
+//! | Train, validate and predict | [`svm::train`], [`svm::cross_validate`], [`svm::Predictor`] |
+//! | Dependence between series | [`information::mutual_information`], [`information::Study`] |
+//! | Choose features | [`select::Laid`], [`select::mrmr`] |
+//! | Classify from few labels, or cluster | [`graph::Graph`] |
+//! | Read a file in any format | [`data::input::read`] |
+//! | Pick a device | [`device::Cpu`], or a [`device::Choice`] by name |
+//!
+//! From a table on disk to a saved model, and on to a prediction on the simulated card:
+//!
+//! ```
+//! use millrace::data::{Rows, input};
+//! use millrace::device::{Choice, Cpu, Kernel, Simulation};
+//! use millrace::svm::{self, Examples, Model, Parameters, Predictor};
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let (table, saved) = (folder.path().join("trees.csv"), folder.path().join("model"));
+//! std::fs::write(&table, "height,girth,class\n0.9,0.8,oak\n0.8,1.0,oak\n0.3,0.1,birch\n0.2,0.2,birch\n")?;
+//! let data = input::read(&table, &input::InputOptions::default())?;
+//! let examples = Examples::new(data.rows(), data.labels().ok_or("the table has no labels")?);
+//! let mut model = svm::train(&Cpu::new(), examples, &Parameters::new(Kernel::Rbf { gamma: 1.0 }))?.model;
+//! model.notes.schema = data.schema().clone();
+//! model.save(&saved)?;
+//!
+//! let (model, card) = (Model::load(&saved)?, Choice::Sim.open(&Simulation::default())?);
+//! let new = millrace::ndarray::array![[0.25, 0.1]];
+//! let labels = Predictor::new(&model)?.predict(&*card, Rows::Dense64(new.view()))?;
+//! assert_eq!(model.notes.schema.class_name(labels[0]), Some("birch"));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! Work runs on the current `rayon` pool, and results do not depend on its size. Items that these
+//! pages do not show serve the command and the Python package, and may change in any release.
 
 pub mod data;
 pub mod device;
@@ -16,5 +52,7 @@ mod team;
 mod vector;
 
 pub use error::{Error, Result};
+#[doc(hidden)]
 pub use memory::free as free_memory;
+pub use ndarray;
 pub use team::{Team, Traffic};

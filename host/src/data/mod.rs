@@ -1,23 +1,27 @@
 //! Data in memory and in files.
 //!
-//! [`input`] reads every format, and [`export`] writes them. [`Rows`] borrows a data set as the user has it, and [`Ranges`] scale
-//! it. A [`Frame`] fixes how its features become the columns that devices see, and [`Points`] are
-//! rows seen through a frame.
+//! [`input`] reads every format. [`Rows`] borrows a data set as the user has it, and [`Ranges`] scale it.
+//! Only those who call a device themselves need more: a [`Frame`] fixes how features become the
+//! columns that devices see, and [`Points`] are rows seen through a frame.
 
 mod bands;
 mod decimal;
+#[doc(hidden)]
 pub mod export;
 mod frame;
 #[cfg(feature = "hdf5")]
 pub mod hdf5;
 mod holding;
 pub mod input;
+#[doc(hidden)]
 pub mod libsvm;
 mod non_zeros;
+#[doc(hidden)]
 pub mod output;
 mod points;
 mod ranges;
 mod rows;
+#[doc(hidden)]
 pub mod table;
 
 pub use bands::Bands;
@@ -28,3 +32,5 @@ pub(crate) use non_zeros::for_each_difference;
 pub use points::{Points, Selection};
 pub use ranges::{Limits, RangeFile, Ranges, TargetRange};
 pub use rows::{Csr, Rows, SparseRows};
+#[doc(inline)]
+pub use table::{Mark, TableOptions};

@@ -34,19 +34,26 @@ mod tables;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
+#[doc(hidden)]
 pub use arrays::{read_costs, read_weights};
 pub use batches::Batches;
+#[doc(hidden)]
 pub use bytes::ByteRows;
+#[doc(hidden)]
 pub use cells::read_cells;
+#[doc(hidden)]
 pub use columns::{LiveTable, read_table, read_table_from};
 pub use dataset::{Dataset, Schema};
+#[doc(hidden)]
 pub use envi::envi_files;
 pub use map::read_map;
 pub use scene::{Scene, image_axes};
+#[doc(hidden)]
 pub use share::{check_shared, read_shared};
 
 use super::table::TableOptions;
 use crate::Result;
+#[doc(hidden)]
 pub use stream::split_member;
 #[cfg(feature = "hdf5")]
 pub(crate) use {arrays::plane, stream::FREE_BYTES, stream::MOST_EXPANSION};
@@ -95,6 +102,7 @@ pub fn read_from(reader: impl Read + Send, name: &Path, options: &InputOptions) 
 
 /// The format and size of the file at `path` and, for HDF5, how each of its datasets is stored.
 /// Nothing is known of what is not a regular file.
+#[doc(hidden)]
 pub fn storage(path: &Path) -> Result<Vec<(String, String)>> {
     let Some(file) = split_member(path).0.metadata().ok().filter(|file| file.is_file()) else { return Ok(Vec::new()) };
     let stream = Stream::open(path)?;
