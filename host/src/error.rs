@@ -47,6 +47,12 @@ pub enum Error {
     /// A setting, or data given in memory, cannot be used.
     #[error("{0}")]
     Invalid(String),
+    /// The job needs more memory than is free.
+    #[error("{0}")]
+    Memory(String),
+    /// The work was told to stop.
+    #[error("interrupted")]
+    Interrupted,
     /// Another rank has failed, and has the cause.
     #[error("another rank has failed")]
     OtherRank,

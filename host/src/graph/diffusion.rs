@@ -4,6 +4,7 @@ use ndarray::ArrayView2;
 
 use super::cloud::Cloud;
 use super::parts::Part;
+use crate::parallel::Interrupt;
 use crate::vector::widest;
 use crate::{Error, Result, Team};
 
@@ -52,6 +53,7 @@ pub(super) fn highest(scores: ArrayView2<f64>) -> Vec<u16> {
 /// Takes steps, each of which says how many of this rank's points it moved, until few of all `points` move. It returns how many it took.
 pub(super) fn settle(team: &Team, points: usize, mut step: impl FnMut() -> Result<usize>) -> Result<usize> {
     for steps in 1..MOST_STEPS {
+        Interrupt::check()?;
         if (team.runs(step()?)?.1 as f64) < SETTLED * points as f64 {
             return Ok(steps);
         }

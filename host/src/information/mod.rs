@@ -21,6 +21,7 @@ mod coding;
 mod count;
 mod fused;
 mod neighbours;
+mod pairing;
 mod series;
 mod study;
 mod surrogates;
@@ -34,6 +35,7 @@ use std::num::NonZeroU32;
 
 pub use bins::FixedBins;
 pub use changes::Change;
+pub use pairing::Pairing;
 pub use study::{Measure, Pair, Study, all_pairs, mutual_information};
 pub use windows::{Completed, Sliding, Windows};
 

@@ -10,7 +10,7 @@ use super::series::Series;
 use super::tables::Tables;
 use super::{Estimate, MOST_SAMPLES, Settings, fused, neighbours, surrogates};
 use crate::device::Device;
-use crate::parallel::map_limited;
+use crate::parallel::{Interrupt, map_limited};
 use crate::{Error, Result};
 
 /// The most counts held for one call of the device, unless a single pair has more.
@@ -119,10 +119,8 @@ impl Study {
     pub fn estimate(&self, device: &dyn Device, series: &[&[f64]], pairs: &[Pair]) -> Result<Vec<Estimate>> {
         self.by_lag(series, pairs, |coder, pairs| {
             if let Some(neighbours) = self.neighbours {
-                return Ok(pairs
-                    .par_iter()
-                    .map(|&pair| neighbours::estimate(&coder.values(pair), neighbours))
-                    .collect());
+                let estimate = |&pair: &Pair| neighbours::estimate(&coder.values(pair), neighbours);
+                return pairs.par_iter().map(|pair| Interrupt::check().map(|()| estimate(pair))).collect();
             }
             let fused = fused::estimate(device, self, coder, pairs)?;
             let left: Vec<Pair> =
@@ -130,10 +128,10 @@ impl Study {
             let mut estimates = Vec::with_capacity(left.len());
             for batch in left.chunks(BATCH_COUNTS.div_ceil(coder.most_counts())) {
                 let count = |&pair: &Pair| {
-                    let tables = coder.with_codes(pair, Tables::new)?;
-                    Some((tables.chance(), tables))
+                    Interrupt::check()?;
+                    Ok(coder.with_codes(pair, Tables::new).map(|tables| (tables.chance(), tables)))
                 };
-                let counted: Vec<_> = batch.par_iter().map(count).collect();
+                let counted = batch.par_iter().map(count).collect::<Result<Vec<_>>>()?;
                 let tables: Vec<_> = counted.iter().flatten().map(|(_, tables)| tables).collect();
                 let mut sums = Tables::sums(device, &tables)?.into_iter();
                 estimates.extend(counted.iter().map(|counted| match counted {

@@ -15,6 +15,7 @@ use super::tables::Tables;
 use super::{Measure, neighbours};
 use crate::Result;
 use crate::device::Device;
+use crate::parallel::Interrupt;
 
 /// Values within what a device may round off count as equal.
 const TIE: f64 = 1e-9;
@@ -36,6 +37,7 @@ impl Draws {
         let Some(&observed) = score(&[0])?.first() else { return Ok(None) };
         let (mut random, mut left, mut as_high) = (fastrand::Rng::with_seed(self.seed), self.count.get(), 0);
         while left > 0 {
+            Interrupt::check()?;
             let turns: Vec<usize> = (0..batch.min(left)).map(|_| random.usize(..samples)).collect();
             as_high += score(&turns)?.into_iter().filter(|&value| value >= observed - TIE).count();
             left -= turns.len();
@@ -65,6 +67,8 @@ impl Draws {
             let turned = Series::new([&x.values[turn..], &x.values[..turn]].concat());
             neighbours::information(&turned, &y, neighbours)
         };
-        self.p_value(x.values.len(), 256, |turns| Ok(turns.par_iter().filter_map(score).collect()))
+        self.p_value(x.values.len(), 256, |turns| {
+            turns.par_iter().filter_map(|turn| Interrupt::check().map(|()| score(turn)).transpose()).collect()
+        })
     }
 }

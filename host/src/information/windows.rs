@@ -10,7 +10,7 @@ use super::study::Variable;
 use super::tables::Sums;
 use super::tally::{self, LONGEST_WINDOW, ONE, Tally};
 use super::{Estimate, Pair, Study};
-use crate::parallel::items_per_task;
+use crate::parallel::{Interrupt, items_per_task};
 use crate::{Error, Result};
 
 /// The level of chance is worked out anew once this share of the window has changed.
@@ -92,7 +92,7 @@ impl Windows {
                 bytes >> 20,
                 free >> 20
             );
-            return Err(Error::Invalid(format!("{cause}: take fewer pairs or bins")));
+            return Err(Error::Memory(format!("{cause}: take fewer pairs or bins")));
         }
         let counters = pairs.iter().map(|&pair| Counter::new(study.variables(pair), &bins, length));
         Ok(Self {
@@ -124,6 +124,7 @@ impl Windows {
         if series.len() != self.bins.len() || series.iter().any(|values| values.len() != rows) || rows > most {
             return Err(Error::Invalid(format!("windows take up to {most} whole rows of {} series", self.bins.len())));
         }
+        Interrupt::check()?;
         let new = self.rows..self.rows + rows;
         for ((ring, bins), values) in self.recent.iter_mut().zip(&self.bins).zip(series) {
             let mask = ring.len() - 1;

@@ -8,6 +8,7 @@ use super::Levels;
 use super::block::{Block, WIDTH};
 use crate::data::Rows;
 use crate::information::{FixedBins, Settings};
+use crate::parallel::Interrupt;
 use crate::{Error, Result, Team};
 
 /// A column with more different values than this is binned.
@@ -69,6 +70,7 @@ impl Levels {
             entries.sort_by_key(|entry| entry.0);
             let (mut rest, mut treated) = (&entries[..], Vec::new());
             for column in own.clone().skip(index * WIDTH).take(WIDTH) {
+                Interrupt::check()?;
                 let own = rest.split_off(..rest.partition_point(|entry| usize::from(entry.0) == column % WIDTH));
                 let non_zeros: Vec<(usize, f64)> = match rows {
                     Rows::Dense32(array) => non_zeros(array.column(column).iter().map(|&value| value.into())),

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use super::Levels;
 use super::block::{Block, WIDTH};
 use super::classes::classes;
+use crate::parallel::Interrupt;
 use crate::vector::widest;
 use crate::{Error, Result};
 
@@ -108,6 +109,7 @@ impl Laid<'_> {
         let (start, mut chosen) = (vec![kept], Vec::new());
         let mut groups = start.clone();
         while table.pairs(&groups) > 0 && self.most.is_none_or(|most| chosen.len() < most) {
+            Interrupt::check()?;
             let column = table.best(&groups, &cost)?;
             let codes = column
                 .checked_sub(levels.columns)

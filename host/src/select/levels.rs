@@ -38,7 +38,7 @@ impl Levels {
         } else if columns > MOST_COLUMNS || rows > u32::MAX as usize {
             return Err(Error::Invalid(format!("{shape} are over the limit of {} rows of {MOST_COLUMNS}", u32::MAX)));
         } else if rows as u64 * own.len() as u64 / 8 > memory::free() {
-            return Err(Error::Invalid(format!("{shape} take a bit each, which is more than the free memory")));
+            return Err(Error::Memory(format!("{shape} take a bit each, which is more than the free memory")));
         }
         Ok(Self {
             rows,

@@ -7,6 +7,7 @@ use super::Levels;
 use super::block::{Block, WIDTH};
 use super::classes::classes;
 use crate::device::Device;
+use crate::parallel::Interrupt;
 use crate::{Error, Result};
 
 /// What Peng's program adds to the redundancy before it divides by it.
@@ -157,6 +158,7 @@ fn entropies(
     let most_levels = levels.blocks.iter().map(Block::levels).max().unwrap_or(1);
     let mut found = [Vec::new(), Vec::new()];
     for blocks in levels.blocks.chunks(BATCH_COUNTS.div_ceil(WIDTH * most_levels * (sizes[0] + sizes[1]))) {
+        Interrupt::check()?;
         let counted: Vec<[Vec<u32>; 2]> = blocks.par_iter().map(tables).collect();
         for (table, found) in found.iter_mut().enumerate().take(1 + usize::from(by_class)) {
             let runs = counted.iter().flat_map(|tables| tables[table].chunks(tables[table].len() / WIDTH));

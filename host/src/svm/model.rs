@@ -1,10 +1,13 @@
 //! A trained SVM, with all that it takes to predict.
 
+use ndarray::ArrayView2;
+
 use super::machine::Machine;
 use super::probability::Calibration;
-use super::{Gram, Kind};
+use super::{Gram, Kind, linear};
 use crate::data::input::Schema;
 use crate::data::{Frame, Points, Ranges, Rows, SparseRows};
+use crate::device::Kernel;
 use crate::{Error, Result};
 
 /// A trained SVM.
@@ -51,6 +54,30 @@ impl Model {
     /// The support vectors, class after class.
     pub fn support_vectors(&self) -> &SparseRows {
         &self.vectors
+    }
+
+    /// For each support vector its coefficient, or in a classifier one against each other class, in their order.
+    pub fn coefficients(&self) -> ArrayView2<'_, f64> {
+        self.machine.coefficients.view()
+    }
+
+    /// What each decision function subtracts from its sum. A classifier has one for each pair of
+    /// classes, (0, 1), (0, 2), … (1, 2), …, whose positive values vote for the first.
+    pub fn rho(&self) -> &[f64] {
+        &self.machine.rho
+    }
+
+    /// Each decision function's weight vector, if the kernel is linear.
+    pub fn weight_vectors(&self) -> Result<Option<SparseRows>> {
+        (self.gram == Gram::Kernel(Kernel::Linear)).then(|| linear::weight_vectors(self)).transpose()
+    }
+
+    /// For a classifier with probability terms, each pair's slope and offset: LIBSVM's `probA` and `probB`.
+    pub fn sigmoids(&self) -> Vec<[f64; 2]> {
+        match &self.machine.calibration {
+            Some(Calibration::Sigmoids(sigmoids)) => sigmoids.iter().map(|own| [own.slope, own.offset]).collect(),
+            _ => Vec::new(),
+        }
     }
 
     /// Whether the model has the terms for probability estimates.

@@ -90,12 +90,16 @@ pub struct Parameters {
     pub tube: f64,
     /// Labels and factors on their cost in C-SVC. Factors for one label multiply.
     pub class_weights: Vec<(i32, f64)>,
+    /// Whether classes go by rising label, and not in LIBSVM's order. A tied vote goes to the earlier class.
+    pub sorts_classes: bool,
     /// Whether to fit the terms for probability estimates.
     pub probability: bool,
     /// The seed of the folds. 1 draws the ones that LIBSVM draws on Linux.
     pub seed: u32,
     /// The largest violation of the optimum that may remain.
     pub tolerance: f64,
+    /// The two-variable steps after which a problem is given up. By default 2,000 for each row, and at least 10⁸.
+    pub most_steps: Option<u64>,
     /// Whether rows that seem settled are left out until the end.
     pub shrinking: bool,
     /// The most memory for kernel values. It is taken only as needed.
@@ -120,9 +124,11 @@ impl Parameters {
             nu: 0.5,
             tube: 0.1,
             class_weights: Vec::new(),
+            sorts_classes: false,
             probability: false,
             seed: 1,
             tolerance: 1e-3,
+            most_steps: None,
             shrinking: true,
             cache_bytes: cache_within(crate::memory::free()),
             monitor: None,

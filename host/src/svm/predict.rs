@@ -2,12 +2,12 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::Model;
 use super::decide::{Decider, Estimates};
 use super::kernels::Kernels;
 use super::model::vectors_in;
-use super::{Gram, Model, linear};
 use crate::data::{Frame, Origin, Points, Rows, Selection, SparseRows};
-use crate::device::{Device, Kernel};
+use crate::device::Device;
 use crate::{Error, Result};
 
 /// A model made ready for any number of predictions.
@@ -22,9 +22,7 @@ pub struct Predictor<'a> {
 impl<'a> Predictor<'a> {
     /// Prepares `model`.
     pub fn new(model: &'a Model) -> Result<Self> {
-        let weights =
-            (model.gram == Gram::Kernel(Kernel::Linear)).then(|| linear::weight_vectors(model)).transpose()?;
-        Ok(Self { model, weights, framed: Mutex::default() })
+        Ok(Self { model, weights: model.weight_vectors()?, framed: Mutex::default() })
     }
 
     /// How many rows a call may have if its memory is to stay within some tens of megabytes beyond

@@ -17,6 +17,8 @@ const LARGEST_KERNEL_VALUE: f64 = 1e150;
 pub struct Training {
     /// The model.
     pub model: Model,
+    /// The row that each support vector is, from 0.
+    pub support: Vec<u32>,
     /// One for each pair of classes, in the model's order, or just one.
     pub summaries: Vec<Summary>,
     /// The largest violation of the optimum left in any problem, in binary64. Above the tolerance,
@@ -37,7 +39,7 @@ pub fn train(device: &dyn Device, examples: Examples, parameters: &Parameters) -
             shortfall,
             in_fold: false,
         };
-        let Fit { mut machine, vectors, mut functions } =
+        let Fit { mut machine, vectors: support, mut functions } =
             trainer.fit(&examples.all(), None, Random::new(parameters.seed))?;
         shortfall.share(dealer)?;
         if parameters.gram == Gram::Kernel(Kernel::Linear) {
@@ -47,12 +49,13 @@ pub fn train(device: &dyn Device, examples: Examples, parameters: &Parameters) -
             }
         }
         let vectors = match parameters.gram {
-            Gram::Kernel(_) => held.originals(&vectors)?,
-            Gram::Precomputed => precomputed::serials(examples.rows, &vectors),
+            Gram::Kernel(_) => held.originals(&support)?,
+            Gram::Precomputed => precomputed::serials(examples.rows, &support),
         };
         let summaries = functions.into_iter().map(|function| function.summary).collect();
         Ok(Training {
             model: Model { gram: parameters.gram, machine, vectors, notes: Default::default() },
+            support,
             summaries,
             gap: shortfall.gap(),
         })

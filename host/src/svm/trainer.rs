@@ -94,7 +94,10 @@ impl<'a> Trainer<'a> {
             return Ok(fit);
         }
 
-        let classes = self.examples.classes(&rows)?;
+        let mut classes = self.examples.classes(&rows)?;
+        if self.parameters.sorts_classes {
+            classes.sort_by_key(|class| class.label);
+        }
         let size = |(first, second): (usize, usize)| classes[first].rows.len() + classes[second].rows.len();
         let draws = |pair| if self.parameters.probability { size(pair) } else { 0 };
         let tasks: Vec<_> = pairs(classes.len())
@@ -192,7 +195,7 @@ impl<'a> Trainer<'a> {
             tolerance: self.parameters.tolerance,
             shrinking: self.parameters.shrinking,
             cache_bytes: self.parameters.cache_bytes,
-            most_steps: (2000 * form.rows.len() as u64).max(100_000_000),
+            most_steps: self.parameters.most_steps.unwrap_or((2000 * form.rows.len() as u64).max(100_000_000)),
             monitor: self.parameters.monitor.as_ref(),
             checkpoint: self.parameters.checkpoint.as_deref(),
         };

@@ -176,13 +176,8 @@ impl Mi {
         Ok(Study { measure, given: Vec::new(), settings, neighbours })
     }
 
-    /// The lags, rising and each once.
-    pub fn lags(&self) -> Vec<i32> {
-        let mut lags: Vec<i32> = self.lag.iter().flat_map(|lags| lags.0.iter().copied()).collect();
-        lags.extend(self.lag.is_empty().then_some(i32::from(self.measure == Quantity::Transfer)));
-        lags.sort_unstable();
-        lags.dedup();
-        lags
+    pub fn lags_given(&self) -> Vec<i32> {
+        self.lag.iter().flat_map(|lags| lags.0.iter().copied()).collect()
     }
 
     pub fn shows_lag(&self) -> bool {
@@ -191,10 +186,5 @@ impl Mi {
 
     pub fn change(&self) -> Option<Change> {
         [(self.returns, Change::Return), (self.diff, Change::Difference)].into_iter().find(|own| own.0).map(|own| own.1)
-    }
-
-    /// Whether the result depends on which way time runs.
-    pub fn needs_order(&self) -> bool {
-        self.window.is_some() || self.change().is_some() || self.lags() != [0]
     }
 }

@@ -35,7 +35,8 @@ impl Mi {
         }
         let table = columns::read(run, &self.data, self.table.options())?;
         let (plan, clock) = (Plan::new(&self, &table)?, Clock::of(&table));
-        let backwards = self.needs_order().then(|| clock.runs_backwards(&table)).flatten();
+        let needs_order = self.window.is_some() || self.change().is_some() || plan.lags != [0];
+        let backwards = needs_order.then(|| clock.runs_backwards(&table)).flatten();
         if let Some(column) = backwards {
             tell!("note: column {} has the newest row first, so the rows are taken from the bottom up", quoted(column));
         }

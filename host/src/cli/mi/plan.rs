@@ -3,15 +3,12 @@
 use std::f64::consts::LN_2;
 
 use millrace::data::table::{Table, quoted};
-use millrace::information::{Estimate, Pair, Study};
+use millrace::information::{Estimate, Pair, Pairing, Study};
 use millrace::{Error, Result};
 
 use super::columns::{check_pairs, named_columns, numeric_columns};
 use super::flags::{Mi, Quantity, Unit};
 use crate::cli::format::Cell;
-
-/// The most estimates of one run, or of one window.
-const MOST_PAIRS: usize = 50_000_000;
 
 /// A row of results: as many cells as [`Plan::fields`], and then empty ones.
 pub type Row<'a> = [Cell<'a>; 10];
@@ -37,56 +34,31 @@ pub struct Plan {
 impl Plan {
     pub fn new(flags: &Mi, table: &Table) -> Result<Self> {
         let named = |wanted: &[String]| named_columns(&table.path, table, wanted);
-        let (given, mut target) = (named(&flags.given)?, named(flags.target.as_slice())?);
-        let mut columns = if flags.columns.is_empty() { numeric_columns(table) } else { named(&flags.columns)? };
-        let is_alone = matches!(columns[..], [only] if target.iter().all(|&target| target == only));
-        if is_alone && flags.measure != Quantity::Entropy && flags.shows_lag() {
-            // One series against its own past.
-            (columns, target) = (columns.repeat(2), Vec::new());
-        }
-        columns.retain(|column| !given.contains(column) && !target.contains(column));
+        let (given, target) = (named(&flags.given)?, named(flags.target.as_slice())?);
+        let columns = if flags.columns.is_empty() { numeric_columns(table) } else { named(&flags.columns)? };
         let refuse = |cause: String| Err(Error::input(&table.path, None, cause));
-        match target[..] {
-            [only] if given.contains(&only) => {
+        if target.len() > 1 {
+            return refuse("--target takes one column".into());
+        }
+        let study = flags.study()?;
+        let pairing = Pairing::new(study.measure, columns, target.first().copied(), given, flags.lags_given());
+        let Pairing { scored, target, given, .. } = &pairing;
+        match *target {
+            Some(only) if given.contains(&only) => {
                 return refuse(format!("{} is both --target and --given", quoted(&table.columns[only].name)));
             }
-            [_] | [] if columns.is_empty() && !(target.is_empty() && given.is_empty()) => {
+            _ if scored.is_empty() && (target.is_some() || !given.is_empty()) => {
                 return refuse("no numeric column is left to score beside --target and --given".into());
             }
-            [] if flags.measure != Quantity::Entropy || columns.is_empty() => {
-                check_pairs(&table.path, table, &columns)?
-            }
-            [_] | [] => {}
-            _ => return refuse("--target takes one column".into()),
+            None if flags.measure != Quantity::Entropy || scored.is_empty() => check_pairs(&table.path, table, scored)?,
+            _ => {}
         }
+        let pairs = match pairing.pairs() {
+            Ok(pairs) => pairs,
+            Err(error) => return refuse(format!("{error}; use --columns or --target")),
+        };
 
-        let (scored, lags) = (columns.len(), flags.lags());
-        let target_series = target.first().map(|_| scored);
-        let partners = if target.is_empty() && flags.measure != Quantity::Entropy { scored / 2 } else { 1 };
-        if (scored * partners).saturating_mul(lags.len()) > MOST_PAIRS {
-            return refuse(format!(
-                "the pairs and lags are over the limit of {MOST_PAIRS} together; use --columns or --target"
-            ));
-        }
-        let (mut pairs, is_directed) = (Vec::new(), flags.measure == Quantity::Transfer);
-        let mut add = |x, y, lags: &[i32]| pairs.extend(lags.iter().map(|&lag| Pair { x, y, lag }));
-        // Mutual information from y to x is that from x to y at the opposite lag.
-        let is_new = |lag: &i32| is_directed || lags.binary_search(&lag.wrapping_neg()).is_err();
-        let backwards: Vec<i32> = lags.iter().copied().filter(is_new).collect();
-        for x in 0..scored {
-            match target_series {
-                Some(y) => add(x, y, &lags),
-                None if flags.measure == Quantity::Entropy => add(x, x, &lags),
-                None => (x + 1..scored).for_each(|y| {
-                    add(x, y, &lags);
-                    add(y, x, if columns[x] == columns[y] { &[] } else { &backwards });
-                }),
-            }
-        }
-
-        columns.extend(target);
-        let study = Study { given: (columns.len()..columns.len() + given.len()).collect(), ..flags.study()? };
-        columns.extend(given);
+        let (columns, study) = (pairing.series(), Study { given: pairing.given_series(), ..study });
         let unit = match (flags.measure, flags.unit) {
             (Quantity::Normalised, _) => ("ratio", 1.0),
             (_, Unit::Bits) => ("bits", 1.0),
@@ -100,8 +72,8 @@ impl Plan {
             names,
             study,
             pairs,
-            lags,
-            target: target_series,
+            target: pairing.target_series(),
+            lags: pairing.lags,
             unit,
             measure,
             shows_lag,

@@ -67,6 +67,7 @@ impl<'a, T: Real> Source<'a, T> {
         for (queries, weights) in queries.chunks(room).zip(weights.chunks(room)) {
             self.held.invite(queries)?.with(queries, |queries| {
                 places.chunks(at_a_time).zip(sums.chunks_mut(at_a_time)).try_for_each(|(places, sums)| {
+                    crate::parallel::Interrupt::check()?;
                     let (weights, sums) = (aview1(weights).insert_axis(Axis(1)), aview_mut1(sums).insert_axis(Axis(0)));
                     self.blocks.load(self.points(), places, self.kernel)?.add_weighted(queries, weights, sums)
                 })
@@ -106,6 +107,7 @@ impl<'a, T: Real> Source<'a, T> {
                 let strip_weights: Vec<f64> = strip.iter().map(|&at| weights[at as usize]).collect();
                 let (loaded, mut strip_sums) = (self.load(&pick(strip))?, vec![0.0; strip.len()]);
                 for queries in met.chunks(SLAB) {
+                    crate::parallel::Interrupt::check()?;
                     let mut out: Vec<_> = block.chunks_mut(strip.len()).take(queries.len()).collect();
                     guests
                         .with(&queries.iter().map(|query| rows[query.0 as usize]).collect::<Vec<_>>(), |queries| {
