@@ -4,12 +4,13 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 PEERS := $(TARGET)/peers
 LINTERS := $(TARGET)/linters
 FPGA_TOOLS := $(abspath $(TARGET))/fpga-tools
+PYTEST := $(TARGET)/pytest
 COCOTB := $(TARGET)/cocotb
 BENCHMARK := $(TARGET)/benchmark/venv
 WITH_MPI := $(TARGET)/mpi/millrace
 FUZZ := testbench/fuzz
 
-.PHONY: demo test lint benchmark gpu-benchmark mpi-benchmark fpga-tools
+.PHONY: demo test test-python lint benchmark gpu-benchmark mpi-benchmark fpga-tools
 
 # Trains an SVM and measures mutual information, on the simulated card and on the CPU.
 demo:
@@ -25,6 +26,16 @@ test: fpga-tools $(COCOTB)/installed
 	install -D "$(TARGET)/debug/millrace" "$(WITH_MPI)"
 	cargo test --workspace --locked
 	MILLRACE_MPI="$(WITH_MPI)" MILLRACE="$(TARGET)/debug/millrace" $(PEERS)/bin/python -m unittest testbench/peers/test_*.py
+	@$(MAKE) --no-print-directory test-python
+
+# With --tests the dependencies have the features of `cargo test`, and so are not built again.
+test-python:
+	@sh testbench/setup/install test
+	@$(MAKE) --no-print-directory $(PYTEST)/installed
+	cargo build --workspace --lib --tests --locked
+	rm -rf "$(PYTEST)/site" && mkdir "$(PYTEST)/site" && cp -R host/python/millrace "$(PYTEST)/site"
+	cp "$(TARGET)/debug/libmillrace_python.so" "$(PYTEST)/site/millrace/_native.abi3.so"
+	PYTHONPATH="$(abspath $(PYTEST))/site" MILLRACE="$(TARGET)/debug/millrace" $(PYTEST)/bin/pytest --quiet host/python/tests
 
 lint: $(LINTERS)/installed
 	@sh testbench/setup/install build
@@ -71,8 +82,9 @@ $(FPGA_TOOLS)/installed: bitstreams/requirements.txt
 $(LINTERS)/installed: testbench/setup/lint-requirements.txt
 $(COCOTB)/installed: testbench/setup/axi-requirements.txt
 $(PEERS)/installed: testbench/peers/requirements.txt
+$(PYTEST)/installed: host/python/tests/requirements.txt
 $(BENCHMARK)/installed: testbench/benchmarks/requirements.txt
-$(FPGA_TOOLS)/installed $(LINTERS)/installed $(PEERS)/installed $(COCOTB)/installed $(BENCHMARK)/installed:
+$(FPGA_TOOLS)/installed $(LINTERS)/installed $(PEERS)/installed $(PYTEST)/installed $(COCOTB)/installed $(BENCHMARK)/installed:
 	@sh testbench/setup/install venv
 	python3 -m venv --clear $(@D)
 	$(@D)/bin/pip install --quiet --disable-pip-version-check --requirement $^

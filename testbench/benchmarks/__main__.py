@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from . import gpu, graph, hdf5, mi, output, ranks, selection, svm
+from . import gpu, graph, hdf5, mi, output, python, ranks, selection, svm
 from .job import Bench, Case
 
 JOBS: dict[str, dict[str, Case]] = {
@@ -15,6 +15,7 @@ JOBS: dict[str, dict[str, Case]] = {
     "hdf5": hdf5.CASES,
     "select": selection.CASES,
     "graph": graph.CASES,
+    "python": python.CASES,
     "gpu": gpu.CASES,
     "mpi": ranks.CASES,
 }

@@ -1,0 +1,102 @@
+"""The columns of an array, a data frame or a dictionary, as series of numbers."""
+
+import sys
+from collections.abc import Hashable, Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+
+from ._arrays import floats
+
+
+def is_pandas(data: Any, kind: str) -> bool:
+    """Whether `data` is of that class of pandas, which need not be installed."""
+    return isinstance(data, getattr(sys.modules.get("pandas"), kind, ()))
+
+
+def _typed(values: Any) -> Any:
+    if is_pandas(values, "Series") or isinstance(values, np.ma.MaskedArray):
+        return values
+    return np.asarray(values)
+
+
+class Columns:
+    """Named columns. `index` has pandas' label for each row, if there are any."""
+
+    def __init__(self, data: Any) -> None:
+        self.index = data.index if is_pandas(data, "DataFrame") or is_pandas(data, "Series") else None
+        self.is_series = False
+        self.names: list[Hashable]
+        if is_pandas(data, "DataFrame"):
+            self.names, self._values = list(data.columns), [column for _, column in data.items()]
+        elif isinstance(data, Mapping) or hasattr(data, "columns"):
+            self.names = list(getattr(data, "columns", data))
+            self._values = [_typed(data[name]) for name in self.names]
+        elif sparse.issparse(data):
+            raise TypeError("sparse data is not supported: give an array")
+        elif (data := _typed(data)).ndim == 1:
+            name = getattr(data, "name", None)
+            self.names, self._values, self.is_series = [0 if name is None else name], [data], True
+        elif data.ndim == 2:
+            self.names, self._values = list(range(data.shape[1])), list(data.T)
+        else:
+            raise ValueError(f"the data must have one axis or two, not {data.ndim}")
+        self._array = data if type(data) is np.ndarray and data.ndim == 2 else None
+
+    def append(self, values: Any) -> int:
+        """Adds a column, and returns its place."""
+        other = Columns(values)
+        if len(other.names) != 1:
+            raise ValueError(f"y must be one series, not {len(other.names)}")
+        if self.index is not None and other.index is not None and not self.index.equals(other.index):
+            raise ValueError("the data and y have different indexes: align them, or give arrays")
+        self.names.append(other.names[0] if other.names[0] != 0 or self.index is not None else len(self.names))
+        self._values += other._values
+        return len(self.names) - 1
+
+    def places(self, wanted: Any) -> list[int]:
+        """The places of a name or of a list of names."""
+        is_one = not np.iterable(wanted) or isinstance(wanted, str | tuple) and wanted in self.names
+        known: dict[Hashable, list[int]] = {}
+        for place, name in enumerate(self.names):
+            known.setdefault(name, []).append(place)
+        wanted = [wanted] if is_one or isinstance(wanted, str) else list(wanted)
+        for name in wanted:
+            if len(known.get(name, [])) != 1:
+                raise ValueError(f"there is {'more than one' if name in known else 'no'} column {name!r}")
+        return [known[name][0] for name in wanted]
+
+    def numeric(self) -> list[int]:
+        """The places of the columns that hold numbers."""
+        return [place for place, values in enumerate(self._values) if values.dtype.kind in "biuf"]
+
+    def runs_backwards(self) -> bool:
+        """Whether pandas has dates, in the index or in a column, that show the newest row to come first."""
+        dated: list[Any] = [own for own in (self.index, *self._values) if hasattr(own, "is_monotonic_decreasing")]
+        dates = next((own for own in dated if own.dtype.kind == "M"), None)
+        return dates is not None and dates.is_monotonic_decreasing and not dates.is_monotonic_increasing
+
+    def series(self, places: list[int], backwards: bool) -> list[NDArray[np.float64]]:
+        """Those columns, with NaN for a gap. One that is already a run of binary64 is not copied."""
+        if self._array is not None and self._array.dtype.kind in "biuf" and len(places) >= self._array.shape[1] > 8:
+            # One transposition reads the memory far fewer times than a pass for each column.
+            self._values[: self._array.shape[1]] = list(floats(self._array.T))
+        series = [self._numbers(place, backwards) for place in places]
+        if len(lengths := {len(values) for values in series}) > 1:
+            raise ValueError(f"the series must be equally long, and they have {sorted(lengths)} values")
+        return series
+
+    def _numbers(self, place: int, backwards: bool) -> NDArray[np.float64]:
+        name, values = self.names[place], self._values[place]
+        if values.dtype.kind not in "biufO" or values.ndim != 1:
+            raise ValueError(f"column {name!r} holds {values.dtype}, and only a series of real numbers can be scored")
+        try:
+            if is_pandas(values, "Series"):
+                values = values.to_numpy(np.float64, na_value=np.nan)
+            elif isinstance(values, np.ma.MaskedArray):
+                values = np.ma.filled(values.astype(np.float64), np.nan)
+            return floats(values[::-1] if backwards else values)
+        except (TypeError, ValueError) as cause:
+            raise ValueError(f"column {name!r} holds more than numbers, and cannot be scored: {cause}") from None

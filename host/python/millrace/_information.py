@@ -1,0 +1,134 @@
+"""Mutual information and its kin among series."""
+
+import math
+import sys
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from . import _native, _running
+from ._checks import check
+from ._columns import Columns
+from ._running import Seed
+
+
+def mutual_information(
+    data: Any,
+    y: Any = None,
+    *,
+    columns: Any = None,
+    target: Any = None,
+    given: Any = (),
+    measure: str = "mi",
+    lag: int | Iterable[int] | None = None,
+    history: int | None = None,
+    bins: int | None = None,
+    binning: str = "frequency",
+    estimator: str = "bins",
+    neighbours: int | None = None,
+    permutations: int | None = None,
+    window: int | None = None,
+    step: int | None = None,
+    unit: str = "bits",
+    random_state: Seed = None,
+    device: str | None = None,
+    n_jobs: int | None = None,
+) -> Any:
+    """How the columns of `data` depend on each other, or on `y`, as the command `millrace mi` measures it.
+
+    `data` is an array with a series in each column, one series, a data frame or a dictionary of series. NaN is
+    a gap. `columns`, `target` and `given` take names, which in an array are positions from 0; by default all
+    numeric columns are paired. `measure` is "mi", "conditional", "transfer", "normalised" or "entropy". With a
+    `lag`, or several, x comes that many rows before y. The other parameters are the command's options.
+
+    The result has a row for each pair, in the order of the columns, with the fields `x`, `y`, `value`, `n`, `bins`
+    and `chance`, and `lag`, `p`, `start` and `end` where they apply. It is a data frame if `data` is from pandas,
+    and else a record array. Two series alone, without a list of lags, `permutations` or `window`, give a float.
+    """
+    settings: dict[str, Any] = {
+        "measure": measure,
+        "history": history,
+        "bins": bins,
+        "binning": binning,
+        "neighbours": neighbours,
+        "permutations": permutations,
+        "window": window,
+        "step": step,
+    }
+    lags = [] if lag is None else list(lag) if isinstance(lag, Iterable) else [lag]
+    check(estimator=estimator, unit=unit, **settings)
+    for one in lags:
+        check(lag=one)
+
+    table = Columns(data)
+    scored = table.places(columns) if columns is not None else [0] if table.is_series else table.numeric()
+    conditions, targets = table.places(given), [] if target is None else table.places(target)
+    targets += [] if y is None else [table.append(y)]
+    _refuse(
+        (lag is not None and not lags, "the list of lags is empty"),
+        (len(targets) > 1, "give one target column, or y"),
+        (bool(set(targets) & set(conditions)), "the target cannot be given too"),
+        (measure == "conditional" and not conditions, "measure='conditional' needs given columns"),
+        (measure == "entropy" and bool(targets), "an entropy is of one column, with no target or y"),
+        (history is not None and measure != "transfer", "history is for measure='transfer'"),
+        (neighbours is not None and estimator != "ksg", "neighbours is for estimator='ksg'"),
+        (estimator == "ksg" and (bins is not None or binning != "frequency"), "estimator='ksg' takes no bins"),
+        (step is not None and window is None, "step needs a window"),
+        (permutations is not None and window is not None, "windows have no p-values: give permutations or window"),
+    )
+
+    backwards = (window is not None or measure == "transfer" or any(lags)) and table.runs_backwards()
+    if backwards:
+        warnings.warn("the dates have the newest row first, so the rows are taken from the bottom up", stacklevel=2)
+    used = sorted({*scored, *targets, *conditions})
+    ranks, series = {place: rank for rank, place in enumerate(used)}, table.series(used, backwards)
+    settings |= {
+        "columns": [ranks[place] for place in scored],
+        "target": ranks[targets[0]] if targets else None,
+        "given": [ranks[place] for place in conditions],
+        "lags": lags,
+        "history": history or 1,
+        "neighbours": (neighbours or 3) if estimator == "ksg" else None,
+        "step": step or 1,
+        "seed": _running.seed(random_state),
+    }
+    names = [table.names[place] for place in used]
+    try:
+        found = _native.measure(series, settings, _running.place(device, n_jobs))
+    except ValueError:
+        _refuse_infinities(names, series)
+        raise
+    if window is not None:
+        _refuse_infinities(names, series)
+
+    if unit == "nats" and measure != "normalised":
+        found["value"] *= math.log(2)
+        found["chance"] *= math.log(2)
+    if table.is_series and y is not None and not isinstance(lag, Iterable) and not (permutations or window):
+        return float(found["value"][0])
+    more = ["lag"] * bool(lags) + ["p"] * bool(permutations)
+    fields = {name: found[name] for name in ("x", "y", "value", "n", "bins", "chance", *more)}
+    labels = np.array(names) if all(type(name) is int for name in names) else np.fromiter(names, object)
+    fields["x"], fields["y"] = labels[found["x"]], labels[found["y"]]
+    if measure == "entropy":
+        del fields["y"]
+    if window is not None:
+        rows = np.arange(len(series[0])) if table.index is None else table.index[:: -1 if backwards else 1]
+        fields["start"], fields["end"] = rows[found["end"] + 1 - window], rows[found["end"]]
+    if table.index is not None:
+        return sys.modules["pandas"].DataFrame(fields, copy=False)
+    return np.rec.fromarrays(list(fields.values()), [(name, values.dtype) for name, values in fields.items()])
+
+
+def _refuse(*misuses: tuple[bool, str]) -> None:
+    for is_misuse, cause in misuses:
+        if is_misuse:
+            raise ValueError(cause)
+
+
+def _refuse_infinities(names: list[Any], series: list[Any]) -> None:
+    for name, values in zip(names, series, strict=True):
+        if np.isinf(values).any():
+            raise ValueError(f"column {name!r} holds an infinity; NaN is a gap") from None

@@ -1,0 +1,43 @@
+"""From a model file to a fitted estimator."""
+
+import os
+from typing import Any
+
+import numpy as np
+
+from . import _native, _running
+from ._classifiers import SVC, NuSVC
+from ._machine import Machine
+from ._novelty import OneClassSVM
+from ._regressors import SVR, NuSVR
+
+_TYPES = {own._kind: own for own in (SVC, NuSVC, OneClassSVM, SVR, NuSVR)}
+
+
+def load_model(path: str | os.PathLike[str], *, device: str | None = None, n_jobs: int | None = None) -> Any:
+    """The estimator in a model file of `save_model`, the command or LIBSVM, ready to predict.
+
+    It has the file's class names and column names, and applies its scaling. A file holds the kernel's settings,
+    but not `C`, `nu` or `support_`. Column 0 of `X` is the file's feature 1.
+    """
+    model = _native.Model.load(path, _running.threads(n_jobs))
+    header, order = model.header(), None
+    kernel = {name: header[name] for name in ("kernel", "degree", "gamma", "coef0") if header[name] is not None}
+    estimator = _TYPES[header["kind"]](device=device, n_jobs=n_jobs, **kernel)
+    if labels := header["labels"]:
+        words = dict(enumerate(header["classes"] or [], start=1))
+        classes = np.array([words.get(label, str(label)) for label in labels] if words else labels)
+        order = np.argsort(classes, kind="stable")
+        estimator.classes_ = classes[order]
+        if header["has_probabilities"]:
+            estimator.probability = True
+    width = header["last_feature"]
+    if names := header["columns"]:
+        width = estimator.n_features_in_ = max(width, len(names))
+        # The columns of a file without a header are called by their positions.
+        if not all(name.isdecimal() for name in names):
+            estimator.feature_names_in_ = np.array(names, object)
+    estimator._machine_ = Machine(model, width, is_sparse=False, order=order)
+    if header["kernel"] == "precomputed":
+        estimator.support_ = estimator._machine_.vectors[:, 0].astype(np.int32) - 1
+    return estimator

@@ -1,0 +1,128 @@
+"""Selectors of the few columns that matter."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.feature_selection import SelectorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from . import _arrays, _native, _running
+from ._checks import begin_fit
+
+_BYTES = (np.uint8, np.int8, np.bool_)
+
+
+class _Selector(SelectorMixin, BaseEstimator):
+    bins: int | None
+    binning: str
+    keep_ids: bool
+    n_jobs: int | None
+    selected_: NDArray[np.intp]
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.target_tags.required = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "selected_")
+
+    def _select(self, method: Callable[..., Any], X: Any, y: Any, settings: Any, device: str | None) -> Any:
+        """The result of a native `method`."""
+        X = _arrays.features(self, X, reset=True, dtype=_arrays.FLOATS + _BYTES)
+        labels = _arrays.floats(_arrays.classes(_arrays.targets(self, y, X.shape[0]))[1])
+        rest = labels, settings, (self.bins, self.binning, bool(self.keep_ids)), _running.place(device, self.n_jobs)
+        found = None
+        if X.dtype in _BYTES and not sparse.issparse(X):
+            found = method(np.ascontiguousarray(X).view(np.uint8), *rest)
+        if found is None:
+            with _arrays.naming_gaps(self, X):
+                found = method(_arrays.borrowed(X.astype(np.float32) if X.dtype in _BYTES else X), *rest)
+        result, binned, ids = found
+        self.binned_, self.ids_ = np.array(binned, np.intp), np.array(ids, np.intp)
+        if ids:
+            names = [self.feature_names_in_[at] for at in ids] if hasattr(self, "feature_names_in_") else ids
+            warnings.warn(f"columns that look like an ID are left out, unless keep_ids=True: {names}", stacklevel=3)
+        return result
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        mask = np.zeros(self.n_features_in_, bool)
+        mask[self.selected_] = True
+        return mask
+
+
+class LAID(_Selector):
+    """Logical Analysis of Inconsistent Data: columns in which every two rows of different classes differ.
+
+    Each step takes the column that separates the most pairs still together, or the most for its cost in `costs`.
+    It stops after `k` steps, and `prune` drops the columns that later ones make redundant. A column with over 32
+    values is cut into `bins` by `binning`, and one that looks like an ID is passed over without `keep_ids`.
+
+    `selected_` has the columns in the order chosen, `separated_` the pairs that each is the first to separate,
+    and `coverage_` the share of all pairs so far. Only the class tells the `n_inconsistent_` rows apart, so steps
+    that are spent on them select nothing. `binned_` and `ids_` are the columns that were cut and passed over.
+    """
+
+    def __init__(
+        self,
+        k: int | None = None,
+        *,
+        costs: Any = None,
+        prune: bool = False,
+        bins: int | None = None,
+        binning: str = "frequency",
+        keep_ids: bool = False,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.k, self.costs, self.prune, self.n_jobs = k, costs, prune, n_jobs
+        self.bins, self.binning, self.keep_ids = bins, binning, keep_ids
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Chooses among the columns of `X` for the classes `y`."""
+        begin_fit(self)
+        costs = None if self.costs is None else _arrays.floats(self.costs).ravel()
+        steps, pairs, self.n_inconsistent_ = self._select(_native.laid, X, y, (costs, self.k, bool(self.prune)), None)
+        kept = np.array([step for step in steps if step[0] < self.n_features_in_], np.intp).reshape(-1, 3)
+        self.selected_, self.separated_, self.coverage_ = kept[:, 0], kept[:, 1], 1 - kept[:, 2] / pairs
+        return self
+
+
+class MRMR(_Selector):
+    """Chooses `k` columns that say most about the class and least about each other.
+
+    `criterion` is "mid", "miq", "jmi" or "cmim". A column with over 32 values is cut into `bins` by `binning`,
+    and one that looks like an ID is passed over without `keep_ids`.
+
+    `selected_` has the columns in the order chosen, and `scores_`, `relevance_` and `redundancy_` their figures
+    in bits. `binned_` and `ids_` are the columns that were cut and passed over.
+    """
+
+    def __init__(
+        self,
+        k: int = 10,
+        *,
+        criterion: str = "mid",
+        bins: int | None = None,
+        binning: str = "frequency",
+        keep_ids: bool = False,
+        device: str | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.k, self.criterion, self.device, self.n_jobs = k, criterion, device, n_jobs
+        self.bins, self.binning, self.keep_ids = bins, binning, keep_ids
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Chooses among the columns of `X` for the classes `y`."""
+        begin_fit(self)
+        if self.k is None:
+            raise ValueError("k must be the number of columns to choose, not None")
+        picks = np.array(self._select(_native.mrmr, X, y, (self.k, self.criterion), self.device)).T
+        self.selected_, (self.scores_, self.relevance_, self.redundancy_) = picks[0].astype(np.intp), picks[1:]
+        return self

@@ -1,0 +1,109 @@
+//! Feature selection.
+
+use std::num::NonZeroU32;
+
+use millrace::data::Rows;
+use millrace::information::Settings;
+use millrace::select::{self, Cutting, Laid, Levels, Treated};
+use millrace::{Result, Team};
+use ndarray::ArrayView2;
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
+use pyo3::prelude::*;
+
+use crate::arrays::Data;
+use crate::errors::{exception, variant};
+use crate::workers::Place;
+
+/// The bins, the binning, and whether to keep IDs.
+#[derive(FromPyObject)]
+pub struct Cuts(Option<NonZeroU32>, String, bool);
+
+#[derive(FromPyObject)]
+pub enum Features<'py> {
+    /// In C order. They are taken as codes, which spares a copy eight times their size.
+    Bytes(PyReadonlyArray2<'py, u8>),
+    Numbers(Data<'py>),
+}
+
+enum Borrowed<'a> {
+    Bytes(ArrayView2<'a, u8>),
+    Numbers(Rows<'a>),
+}
+
+impl Features<'_> {
+    /// Runs `job` on the columns made discrete, unless they are bytes with too many different values.
+    fn run<T: Send>(
+        &self,
+        py: Python,
+        Cuts(bins, binning, keep_ids): Cuts,
+        place: Place,
+        job: impl FnOnce(&dyn millrace::device::Device, &Levels) -> Result<T> + Send,
+    ) -> PyResult<Selected<T>> {
+        let settings = Settings { bins, binning: variant("binning", &binning).map_err(exception)? };
+        let features = match self {
+            Self::Bytes(bytes) => Borrowed::Bytes(bytes.as_array()),
+            Self::Numbers(data) => Borrowed::Numbers(data.rows()?),
+        };
+        place.run(py, |device| {
+            let (levels, treated) = match features {
+                Borrowed::Numbers(rows) => Levels::of(rows, Cutting { settings, keep_ids })?,
+                Borrowed::Bytes(bytes) => {
+                    let mut levels = Levels::new(bytes.nrows(), bytes.ncols(), &Team::default())?;
+                    if !levels.push_bytes(bytes) {
+                        return Ok(None);
+                    }
+                    (levels, Treated::default())
+                }
+            };
+            Ok(Some((job(device, &levels)?, treated.binned.0, treated.ids)))
+        })
+    }
+}
+
+/// A result, the columns that were binned, and those left out as IDs.
+type Selected<T> = Option<(T, Vec<usize>, Vec<usize>)>;
+
+/// Each step's column, the pairs that it separates and those left; all pairs; and the inconsistent rows.
+type Cover = (Vec<(usize, u64, u64)>, u64, usize);
+
+/// The costs, the most columns, and whether to prune.
+#[derive(FromPyObject)]
+pub struct LaidSettings<'py>(Option<PyReadonlyArray1<'py, f64>>, Option<usize>, bool);
+
+#[pyfunction]
+pub fn laid(
+    py: Python,
+    features: Features,
+    labels: PyReadonlyArray1<f64>,
+    settings: LaidSettings,
+    cuts: Cuts,
+    place: Place,
+) -> PyResult<Selected<Cover>> {
+    let LaidSettings(costs, most, prune) = settings;
+    let (labels, costs) = (labels.as_slice()?, costs.as_ref().map(|costs| costs.as_slice()).transpose()?);
+    features.run(py, cuts, place, |_, levels| {
+        let cover = Laid { costs, most, prune }.select(levels, labels)?;
+        let steps = cover.steps.iter().map(|step| (step.column, step.separated, step.left));
+        Ok((steps.collect(), cover.pairs, cover.inconsistent))
+    })
+}
+
+/// Each pick's column, score, relevance and redundancy.
+type Picks = Vec<(usize, f64, f64, f64)>;
+
+/// `settings` are the number of columns and the criterion.
+#[pyfunction]
+pub fn mrmr(
+    py: Python,
+    features: Features,
+    labels: PyReadonlyArray1<f64>,
+    settings: (usize, String),
+    cuts: Cuts,
+    place: Place,
+) -> PyResult<Selected<Picks>> {
+    let (labels, criterion) = (labels.as_slice()?, variant("criterion", &settings.1).map_err(exception)?);
+    features.run(py, cuts, place, |device, levels| {
+        let picks = select::mrmr(device, levels, labels, settings.0, criterion)?;
+        Ok(picks.iter().map(|pick| (pick.column, pick.score, pick.relevance, pick.redundancy)).collect())
+    })
+}

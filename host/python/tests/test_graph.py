@@ -1,0 +1,64 @@
+"""The MBO estimators against the command, and their marks for points without a label."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from millrace import MBOClassifier, MBOClustering
+from numpy.testing import assert_array_equal
+from scipy import sparse
+from sklearn.datasets import make_blobs
+
+
+@pytest.fixture
+def scene(tmp_path):
+    """A noisy image of three stripes with one pixel lost, its classes from 1, and a few of those."""
+    random = np.random.default_rng(1)
+    truth = np.broadcast_to(np.arange(30) // 10 + 1, (24, 30))
+    cube = (random.uniform(1, 2, (4, 12))[truth] + random.normal(0, 0.3, (24, 30, 12))).astype(np.float32)
+    cube[5, 5] = np.nan
+    known = truth * (np.arange(720).reshape(24, 30) % 23 == 0)
+    np.save(tmp_path / "cube.npy", cube)
+    np.save(tmp_path / "known.npy", known)
+    return cube, truth, known
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"weights": "gaussian", "tau": 3, "samples": 50, "patch": 3, "dt": 2, "mu": 9}]
+)
+def test_an_image_gets_the_commands_labels(command, scene, tmp_path, settings):
+    (cube, truth, known), flags = scene, [word for name, value in settings.items() for word in (f"--{name}", value)]
+    command("graph", "classify", "cube.npy", "--labels", "known.npy", "-o", "classes.npy", *flags)
+    command("graph", "cluster", "cube.npy", "-k", 3, "-o", "clusters.npy", *flags)
+    found = MBOClassifier(unlabelled=0, **settings).fit_predict(cube, known)
+    assert_array_equal(found, np.load(tmp_path / "classes.npy"))
+    assert found[5, 5] == 0 and (found == truth).mean() > 0.9
+    assert_array_equal(MBOClassifier(**settings).fit_predict(cube, known - 1), found - 1)
+    assert_array_equal(MBOClustering(3, **settings).fit_predict(cube), np.load(tmp_path / "clusters.npy") - 1)
+
+
+@pytest.mark.parametrize(("form", "device"), [(pd.DataFrame, None), (sparse.csr_array, None), (np.asarray, "sim")])
+def test_a_table_is_labelled_from_a_few_words(form, device):
+    X, y = make_blobs(60, 3, cluster_std=0.5, random_state=1)
+    words = np.array(["oak", "elm", "ash"])[y]
+    fitted = MBOClassifier(device=device).fit(form(X), pd.Series(words).where(np.arange(60) < 12))
+    assert_array_equal(fitted.transduction_, words)
+    assert fitted.classes_.tolist() == ["ash", "elm", "oak"] and fitted.weights_ == "gaussian"
+
+
+def test_a_lost_pixel_gets_the_mark_though_the_labels_type_cannot_hold_it(scene):
+    cube, _, known = scene
+    found = MBOClassifier().fit_predict(cube, np.where(known, np.array(["", "a", "b", "c"])[known], None))
+    assert found[5, 5] == -1 and found[0, 0] == "a"
+
+
+def test_misuse_is_named(scene):
+    cube, _, known = scene
+    for estimator, y, words in [
+        (MBOClassifier(), known, "no label is -1, so none is left to find; `unlabelled`"),
+        (MBOClassifier(), known.T, r"in the shape \(24, 30\), not \(30, 24\)"),
+        (MBOClassifier(unlabelled=0), known.clip(0, 1), "at least 2 classes beside 0, and it has 1"),
+        (MBOClustering(patch=4), None, "the patch must be an odd number"),
+        (MBOClustering(weights="flat"), None, "weights must be one of 'cosine', 'gaussian'"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            estimator.fit(cube, y)

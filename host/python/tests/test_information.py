@@ -1,0 +1,96 @@
+"""`mutual_information` against the command and scikit-learn."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from millrace import mutual_information
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import mutual_info_score
+
+
+@pytest.fixture
+def weather(samples):
+    return pd.read_csv(samples / "seattle-weather.csv", index_col="date")
+
+
+@pytest.mark.parametrize(
+    ("flags", "settings"),
+    [
+        ("", {}),
+        ("--bins 7 --binning width --unit nats", {"bins": 7, "binning": "width", "unit": "nats"}),
+        ("--measure normalised --unit nats --target wind", {"measure": "normalised", "unit": "nats", "target": "wind"}),
+        ("--measure entropy", {"measure": "entropy"}),
+        ("--measure transfer --history 2", {"measure": "transfer", "history": 2}),
+        (
+            "--measure conditional --given wind --lag -1:2",
+            {"measure": "conditional", "given": "wind", "lag": range(-1, 3)},
+        ),
+        ("--columns wind --lag 1,7", {"columns": "wind", "lag": [7, 1]}),
+        ("--estimator ksg --neighbours 5", {"estimator": "ksg", "neighbours": 5}),
+        (
+            "--columns wind,temp_min --lag 40 --permutations 99",
+            {"columns": ["wind", "temp_min"], "lag": 40, "permutations": 99},
+        ),
+        ("--window 300 --step 250 --lag 1", {"window": 300, "step": 250, "lag": 1}),
+        ("--device sim --target wind", {"device": "sim", "target": "wind"}),
+    ],
+)
+def test_every_field_is_the_commands(command, samples, weather, flags, settings):
+    expected = pd.DataFrame(command("mi", samples / "seattle-weather.csv", "--unranked", *flags.split(), rows=True))
+    expected = expected.drop(columns="unit").dropna(axis=1, how="all")
+    found = mutual_information(weather, **settings)
+    assert len(found) > 0 and {"x", "value", "n"} <= set(expected)
+    pd.testing.assert_frame_equal(found[expected.columns], expected, check_dtype=False, rtol=1e-12, atol=1e-15)
+
+
+def test_arrays_agree_with_scikit_learn_and_skip_gaps():
+    random = np.random.default_rng(1)
+    X = random.integers(4, size=(500, 12))
+    y = (X[:, 3] + random.integers(2, size=500)) % 4
+    settings = {"bins": 4, "binning": "width", "unit": "nats"}
+    found = mutual_information(X, y, **settings)
+    assert_array_equal(found.x, np.arange(12))
+    assert_allclose(found.value, [mutual_info_score(column, y) for column in X.T], atol=1e-12)
+    assert_array_equal(mutual_information({"a": X[:, 3], "b": list(y)}, **settings).value, found.value[3])
+
+    gaps = np.arange(500) % 7 == 0
+    expected = pytest.approx(mutual_info_score(X[~gaps, 3], y[~gaps]), abs=1e-12)
+    for x in (
+        np.where(gaps, np.nan, X[:, 3]),
+        np.ma.array(X[:, 3], mask=gaps),
+        pd.Series(X[:, 3], dtype="Int64").mask(gaps),
+    ):
+        assert mutual_information(x, y, **settings) == expected
+
+
+def test_the_leader_is_found_though_the_newest_row_comes_first():
+    lead = np.random.default_rng(1).normal(size=1000)
+    frame = pd.DataFrame({"lead": lead, "echo": np.roll(lead, 2)}, pd.date_range("2020-01-01", periods=1000))
+    found = mutual_information(frame, lag=range(-3, 4))
+    assert found.loc[found["value"].idxmax(), ["x", "y", "lag"]].tolist() == ["lead", "echo", 2]
+    with pytest.warns(UserWarning, match="newest row first"):
+        pd.testing.assert_frame_equal(mutual_information(frame[::-1], lag=range(-3, 4)), found)
+
+
+@pytest.mark.parametrize(
+    ("settings", "words"),
+    [
+        ({"columns": ["wind", "snow"]}, "no column 'snow'"),
+        ({"columns": "wind"}, "no pair to score"),
+        ({"target": "weather"}, "column 'weather' holds more than numbers"),
+        ({"target": "wind", "given": "wind"}, "cannot be given too"),
+        ({"y": np.ones(5)}, r"equally long, and they have \[5, 1461\]"),
+        ({"y": pd.Series(np.ones(1461))}, "different indexes"),
+        ({"y": np.full(1461, np.inf)}, "holds an infinity"),
+        ({"y": np.full(1461, np.inf), "window": 9}, "holds an infinity"),
+        ({"binning": "round"}, "binning must be one of 'frequency', 'width', not 'round'"),
+        ({"lag": [0.5]}, "lag must be a whole number"),
+        ({"measure": "transfer", "lag": 0}, "lag must be at least 1"),
+        ({"window": 5000}, "takes 5000 rows, and there are only 1461"),
+        ({"history": 2}, "history is for"),
+        ({"estimator": "ksg", "device": "sim"}, "CPU only"),
+    ],
+)
+def test_misuse_is_named(weather, settings, words):
+    with pytest.raises(ValueError, match=words):
+        mutual_information(weather, **settings)
