@@ -30,7 +30,7 @@ class Columns:
         self.is_series = False
         self.names: list[Hashable]
         if is_pandas(data, "DataFrame"):
-            self.names, self._values = list(data.columns), [column for _, column in data.items()]
+            self.names, self._values = list(data.columns), [column.infer_objects() for _, column in data.items()]
         elif isinstance(data, Mapping) or hasattr(data, "columns"):
             self.names = list(getattr(data, "columns", data))
             self._values = [_typed(data[name]) for name in self.names]
@@ -52,7 +52,8 @@ class Columns:
             raise ValueError(f"y must be one series, not {len(other.names)}")
         if self.index is not None and other.index is not None and not self.index.equals(other.index):
             raise ValueError("the data and y have different indexes: align them, or give arrays")
-        self.names.append(other.names[0] if other.names[0] != 0 or self.index is not None else len(self.names))
+        unnamed = "y" if self.index is not None or self._array is None and not self.is_series else len(self.names)
+        self.names.append(unnamed if other.names[0] == 0 else other.names[0])
         self._values += other._values
         return len(self.names) - 1
 
@@ -69,8 +70,9 @@ class Columns:
         return [known[name][0] for name in wanted]
 
     def numeric(self) -> list[int]:
-        """The places of the columns that hold numbers."""
-        return [place for place, values in enumerate(self._values) if values.dtype.kind in "biuf"]
+        """The places of the columns that hold numbers. An array's all must."""
+        is_array = self.is_series or self._array is not None
+        return [place for place, values in enumerate(self._values) if is_array or values.dtype.kind in "biuf"]
 
     def runs_backwards(self) -> bool:
         """Whether pandas has dates, in the index or in a column, that show the newest row to come first."""

@@ -15,6 +15,15 @@ _NARROW = (np.uint8, np.int8, np.uint16, np.int16, np.float16)
 """Types that binary32 holds exactly."""
 
 
+def _marked(y: Any, unlabelled: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """`y` as an array, and where it has a label."""
+    is_gap = np.asarray(y.isna() if hasattr(y, "isna") else np.ma.getmask(y))
+    y = np.asarray(y.to_numpy(object, na_value=None) if hasattr(y, "isna") and is_gap.any() else y)
+    # In a list of words and marks, numpy turns the marks into words too.
+    marks = {"U": [str(unlabelled), "nan"], "O": [unlabelled, None]}.get(y.dtype.kind, [unlabelled])
+    return y, ~(is_gap | (y != y) | np.any([y == mark for mark in marks], axis=0))
+
+
 class _Graph(BaseEstimator):
     weights: str | None
     tau: float | None
@@ -87,22 +96,20 @@ class MBOClassifier(_Graph):
     def fit(self, X: Any, y: Any) -> Self:
         """`X` is a table, or an image or a video with its bands last. `y` has its shape without that axis.
 
-        None and NaN in `y` mark an unlabelled point too.
+        None, NaN and a mask in `y` mark an unlabelled point too.
         """
         points, shape = self._points(X)
-        y = y.to_numpy(object, na_value=None) if hasattr(y, "isna") and y.isna().any(axis=None) else np.asarray(y)
+        y, is_known = _marked(y, self.unlabelled)
         if y.shape not in (shape, (np.prod(shape),)):
             raise ValueError(f"y must have a label for each point, in the shape {shape}, not {y.shape}")
-        y = y.ravel()
-        is_known = (y != self.unlabelled) & (y == y) & (y != np.array(None) if y.dtype == object else True)
         if is_known.all():
             raise ValueError(f"no label is {self.unlabelled!r}, so none is left to find; `unlabelled` sets that mark")
         given = np.array(y[is_known].tolist()) if y.dtype == object else y[is_known]
         classes, places = _arrays.classes(given)
         if len(classes) < 2:
             raise ValueError(f"y must have at least 2 classes beside {self.unlabelled!r}, and it has {len(classes)}")
-        known = np.zeros(len(y), np.int32)
-        known[is_known] = places + 1
+        known = np.zeros(y.size, np.int32)
+        known[is_known.ravel()] = places + 1
         labels = self._label(_native.classify, points, shape, known)
         self.classes_, self.transduction_ = classes, classes[labels - 1]
         if not labels.all():

@@ -63,7 +63,7 @@ def mutual_information(
         check(lag=one)
 
     table = Columns(data)
-    scored = table.places(columns) if columns is not None else [0] if table.is_series else table.numeric()
+    scored = table.numeric() if columns is None else table.places(columns)
     conditions, targets = table.places(given), [] if target is None else table.places(target)
     targets += [] if y is None else [table.append(y)]
     _refuse(

@@ -45,10 +45,12 @@ def test_a_table_is_labelled_from_a_few_words(form, device):
     assert fitted.classes_.tolist() == ["ash", "elm", "oak"] and fitted.weights_ == "gaussian"
 
 
-def test_a_lost_pixel_gets_the_mark_though_the_labels_type_cannot_hold_it(scene):
+def test_every_mark_means_unlabelled_and_a_lost_pixel_gets_minus_one(scene):
     cube, _, known = scene
-    found = MBOClassifier().fit_predict(cube, np.where(known, np.array(["", "a", "b", "c"])[known], None))
-    assert found[5, 5] == -1 and found[0, 0] == "a"
+    words = np.array(["", "a", "b", "c"], object)[known]
+    for y in *(np.where(known, words, mark).tolist() for mark in (None, -1, np.nan)), np.ma.masked_equal(words, ""):
+        fitted = MBOClassifier().fit(cube, y)
+        assert fitted.classes_.tolist() == ["a", "b", "c"] and fitted.transduction_[5, 4:7].tolist() == ["a", -1, "a"]
 
 
 def test_misuse_is_named(scene):
