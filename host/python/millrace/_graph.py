@@ -20,7 +20,7 @@ def _marked(y: Any, unlabelled: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     is_gap = np.asarray(y.isna() if hasattr(y, "isna") else np.ma.getmask(y))
     y = np.asarray(y.to_numpy(object, na_value=None) if hasattr(y, "isna") and is_gap.any() else y)
     # In a list of words and marks, numpy turns the marks into words too.
-    marks = {"U": [str(unlabelled), "nan"], "O": [unlabelled, None]}.get(y.dtype.kind, [unlabelled])
+    marks = [str(unlabelled), "nan"] if y.dtype.kind == "U" else [unlabelled, *[None] * (y.dtype == object)]
     return y, ~(is_gap | (y != y) | np.any([y == mark for mark in marks], axis=0))
 
 
