@@ -4,6 +4,7 @@ scikit-learn's validation takes longer than a small fit does, so arrays that pla
 The library finds values that are not finite in a pass that it makes anyway.
 """
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -20,14 +21,31 @@ FLOATS = (np.float64, np.float32)
 _MOST_COLUMNS = 2**32 - 1
 
 
+def is_pandas(data: Any, kind: str) -> bool:
+    """Whether `data` is of that class of pandas, which need not be installed."""
+    return isinstance(data, getattr(sys.modules.get("pandas"), kind, ()))
+
+
+def _plain(X: Any, dtype: Any) -> tuple[Any, list[str] | None]:
+    """The values and the names of a data frame of one of these types with a word for each column; else `X`."""
+    if is_pandas(X, "DataFrame") and len(types := set(X.dtypes.tolist())) == 1 and types.pop() in dtype:
+        names = X.columns.tolist()
+        if all(type(name) is str for name in names) and len(set(names)) == len(names):
+            return X.to_numpy(), names
+    return X, None
+
+
 def features(estimator: Any, X: Any, reset: bool, dtype: Any = FLOATS, gaps: bool = False) -> Any:
     """`X` as an array or as compressed rows. Its width and names are noted or, without `reset`, compared."""
-    is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size > 0 and X.dtype in dtype
-    if is_plain and not hasattr(estimator, "feature_names_in_"):
+    values, names = _plain(X, dtype)
+    if type(values) is np.ndarray and values.ndim == 2 and values.size > 0 and values.dtype in dtype:
         if reset:
-            estimator.n_features_in_ = X.shape[1]
-        if X.shape[1] == getattr(estimator, "n_features_in_", X.shape[1]):
-            return X
+            estimator.n_features_in_ = values.shape[1]
+            if names:
+                estimator.feature_names_in_ = np.array(names, object)
+        is_alike = list(getattr(estimator, "feature_names_in_", [])) == (names or [])
+        if is_alike and values.shape[1] == getattr(estimator, "n_features_in_", values.shape[1]):
+            return values
     return validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=list(dtype), ensure_all_finite=not gaps)
 
 
@@ -67,7 +85,10 @@ def targets(estimator: Any, y: Any, rows: int) -> NDArray[Any]:
     """One finite target for each of `rows` rows."""
     if y is None:
         raise ValueError(f"{type(estimator).__name__} requires y to be passed, but the target y is None")
-    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biuU"):
+    if is_pandas(y, "Series") and isinstance(y.dtype, np.dtype):
+        y = y.to_numpy()
+    is_plain = type(y) is np.ndarray and y.ndim == 1
+    if not (is_plain and (y.dtype.kind in "biuU" or y.dtype.kind == "f" and np.isfinite(y).all())):
         y = column_or_1d(y, warn=True)
         assert_all_finite(y, input_name="y")
     if len(y) != rows:
@@ -77,7 +98,7 @@ def targets(estimator: Any, y: Any, rows: int) -> NDArray[Any]:
 
 def classes(y: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.intp]]:
     """The classes of `y`, rising, and each row's place among them."""
-    if y.dtype.kind not in "biuU":
+    if not (y.dtype.kind in "biuU" or y.dtype.kind == "f" and (y == y.round()).all()):
         check_classification_targets(y)
     return np.unique(y, return_inverse=True)
 

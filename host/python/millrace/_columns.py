@@ -1,6 +1,5 @@
 """The columns of an array, a data frame or a dictionary, as series of numbers."""
 
-import sys
 from collections.abc import Hashable, Mapping
 from typing import Any
 
@@ -8,12 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from ._arrays import floats
-
-
-def is_pandas(data: Any, kind: str) -> bool:
-    """Whether `data` is of that class of pandas, which need not be installed."""
-    return isinstance(data, getattr(sys.modules.get("pandas"), kind, ()))
+from ._arrays import floats, is_pandas
 
 
 def _typed(values: Any) -> Any:
