@@ -18,11 +18,12 @@ demo:
 	cargo build --release --locked --package millrace
 	@sh testbench/setup/demo "$(TARGET)/release/millrace" "$(TARGET)/demo"
 
+# Each build is of the whole workspace, so that the dependencies keep their features and are mostly built once.
 test: fpga-tools $(COCOTB)/installed
 	@sh testbench/setup/install test
 	@$(MAKE) --no-print-directory $(PEERS)/installed
 	@sh testbench/setup/install mpi
-	cargo build --locked --package millrace --features mpi
+	cargo build --locked --workspace --bins --features millrace/mpi
 	install -D "$(TARGET)/debug/millrace" "$(WITH_MPI)"
 	cargo test --workspace --locked
 	MILLRACE_MPI="$(WITH_MPI)" MILLRACE="$(TARGET)/debug/millrace" $(PEERS)/bin/python -m unittest testbench/peers/test_*.py
