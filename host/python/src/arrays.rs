@@ -6,6 +6,9 @@ use ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
+pub type Numbers<'py> = Bound<'py, PyArray1<f64>>;
+pub type Counts<'py> = Bound<'py, PyArray1<i64>>;
+
 /// The starts, indices and values of compressed rows, and the number of columns.
 type Compressed<'py, T> = (PyReadonlyArray1<'py, usize>, PyReadonlyArray1<'py, u32>, PyReadonlyArray1<'py, T>, u32);
 
@@ -37,7 +40,7 @@ fn compressed<'a, T: numpy::Element>((starts, indices, values, columns): &'a Com
 #[derive(IntoPyObject)]
 pub enum Matrix<'py> {
     Dense(Bound<'py, PyArray2<f64>>),
-    Sparse((Bound<'py, PyArray1<f64>>, Bound<'py, PyArray1<i64>>, Bound<'py, PyArray1<i64>>)),
+    Sparse((Numbers<'py>, Counts<'py>, Counts<'py>)),
 }
 
 impl<'py> Matrix<'py> {

@@ -5,10 +5,10 @@ use std::num::{NonZeroU32, NonZeroUsize};
 use millrace::device::{Choice, Device};
 use millrace::information::{self, Estimate, FixedBins, Measure, Pair, Pairing, Sliding, Study, Windows};
 use millrace::{Error, Result};
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use numpy::{IntoPyArray, PyReadonlyArray1};
 use pyo3::prelude::*;
 
-use crate::arrays::require_room;
+use crate::arrays::{Counts, Numbers, require_room};
 use crate::errors::{exception, variant};
 use crate::workers::Place;
 
@@ -34,7 +34,7 @@ pub struct Settings {
     step: NonZeroUsize,
 }
 
-/// The rows of results, field by field, with NaN for what is unknown.
+/// The rows of results, part by part.
 #[derive(Default)]
 struct Results {
     pairs: Vec<Pair>,
@@ -44,10 +44,7 @@ struct Results {
     ends: Vec<usize>,
 }
 
-type Numbers<'py> = Bound<'py, PyArray1<f64>>;
-type Counts<'py> = Bound<'py, PyArray1<i64>>;
-
-/// The same as a dictionary of arrays. Those that were not asked for are empty.
+/// The same as a dictionary of arrays, with NaN for what is unknown. Those that were not asked for are empty.
 #[derive(IntoPyObject)]
 pub struct Table<'py> {
     x: Counts<'py>,
