@@ -249,3 +249,31 @@ class Ranks(unittest.TestCase):
             self.assertNotEqual(figures(self.call(count, arguments), "#iter"), anew)
             self.assertLess(violation(self.read("model"), x, y, 100, 0.02), 1.001e-4)
             self.assertFalse((self.folder / "saved").exists())
+
+    def test_a_time_limit_saves_the_tasks_of_every_rank(self):
+        self.data(300, 5, 4)
+        arguments = "svm train -s 1 --split tasks --checkpoint saved data model"
+        self.start(3, f"{arguments} --time-limit 1e-9").communicate(timeout=60)
+        self.assertIn("other settings", self.refusal(0, f"{arguments} -v 2"))
+        self.assertIn("0 problems solved and 6 begun", self.start(0, arguments).communicate(timeout=60)[1])
+
+    def test_a_linear_checkpoint_suits_the_same_rows_in_another_format(self):
+        # Sparse text is sampled more finely than a table, which centres its columns on another origin.
+        x, y = np.c_[self.random.normal(5, size=(300, 2)).round(3), np.eye(60).repeat(5, 0)], 1 + np.arange(300) % 3
+        x[:, 0] += y
+        rows = (" ".join(f"{at + 1}:{value}" for at, value in enumerate(row) if value) for row in x)
+        (self.folder / "data").write_text("".join(f"{label} {row}\n" for label, row in zip(y, rows, strict=True)))
+        self.call(0, "convert data data.csv")
+        flags = "svm train -t 0 -e 1e-6 --checkpoint saved --checkpoint-every 0"
+        expected = figures(self.call(0, f"{flags} data.csv model"), "rho")
+        self.start(0, f"{flags} data /dev/full").communicate(timeout=60)
+        out, errors = self.start(0, f"{flags} data.csv model").communicate(timeout=60)
+        self.assertIn("3 problems solved", errors)
+        np.testing.assert_allclose(figures(out, "rho"), expected, atol=1e-3)
+
+    def test_labels_that_a_model_lacks_stay_apart_in_the_report_by_class(self):
+        (self.folder / "words.csv").write_text("x,class\n0,oak\n1,elm\n")
+        (self.folder / "new.csv").write_text("x,class\n" + "0,7\n" * 4 + "1,8\n" * 5)
+        self.call(0, "svm train words.csv model")
+        self.call(0, "convert new.csv new.h5")
+        self.assert_as_alone("svm predict --per-class new.h5 model out", ranks=(3,))

@@ -36,10 +36,15 @@ impl Confusion {
         Ok(())
     }
 
-    /// Takes in the rows of `other`.
+    /// Takes in the rows of `other`, which may have given new words other labels.
     pub fn join(&mut self, other: Self) {
-        let places: Vec<usize> =
-            other.classes.into_iter().map(|(label, name)| self.place_named(label, || name)).collect();
+        let place = |(label, name): (f64, String)| {
+            self.classes.iter().position(|own| own.1 == name).unwrap_or_else(|| {
+                self.classes.push((label, name));
+                self.classes.len() - 1
+            })
+        };
+        let places: Vec<usize> = other.classes.into_iter().map(place).collect();
         for ((actual, predicted), count) in other.counts {
             *self.counts.entry((places[actual], places[predicted])).or_default() += count;
         }
@@ -47,12 +52,8 @@ impl Confusion {
 
     fn place(&mut self, label: f64, schema: &Schema) -> usize {
         let label = label + 0.0;
-        self.place_named(label, || schema.class_name(label).map_or_else(|| label.to_string(), str::to_owned))
-    }
-
-    fn place_named(&mut self, label: f64, name: impl FnOnce() -> String) -> usize {
         *self.places.entry(label.to_bits()).or_insert_with(|| {
-            self.classes.push((label, name()));
+            self.classes.push((label, schema.class_name(label).map_or_else(|| label.to_string(), str::to_owned)));
             self.classes.len() - 1
         })
     }

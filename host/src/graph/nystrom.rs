@@ -147,10 +147,11 @@ impl<'a> Graph<'a> {
     }
 }
 
-/// More samples follow the data more closely, and leave less to smooth the labels. They are fewer
-/// where the eigenvectors would take over 4 GiB.
+/// More samples follow the data more closely, and leave less to smooth the labels. The eigenvectors
+/// take points × samples² multiply-adds, so large scenes get fewer.
 fn usual_samples(points: usize) -> usize {
-    ((4.0 * (points as f64).sqrt()) as usize).clamp(32, 1000).min(((1 << 30) / points).max(100))
+    let affordable = (1e11 / points as f64).sqrt().max(100.0);
+    (4.0 * (points as f64).sqrt()).min(affordable).clamp(32.0, 1000.0) as usize
 }
 
 pub(super) fn all(points: &Points) -> Vec<u32> {

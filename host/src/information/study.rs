@@ -16,6 +16,9 @@ use crate::{Error, Result};
 /// The most counts held for one call of the device, unless a single pair has more.
 pub(super) const BATCH_COUNTS: usize = 1 << 22;
 
+/// The most pairs in progress.
+const BATCH_PAIRS: usize = 1 << 17;
+
 /// The most series that one value depends on, the past values of one counted apart.
 const MOST_VARIABLES: usize = 64;
 
@@ -190,10 +193,12 @@ impl Study {
         let mut results = vec![None; pairs.len()];
         for places in places.into_values() {
             let own: Vec<Pair> = places.iter().map(|&place| pairs[place]).collect();
-            let found = work(&Coder::new(self, &series, &own), &own)?;
-            places.into_iter().zip(found).for_each(|(place, result)| results[place] = Some(result));
+            let coder = Coder::new(self, &series, &own);
+            for (places, own) in places.chunks(BATCH_PAIRS).zip(own.chunks(BATCH_PAIRS)) {
+                places.iter().zip(work(&coder, own)?).for_each(|(&place, result)| results[place] = Some(result));
+            }
         }
-        Ok(results.into_iter().flatten().collect())
+        Ok(results.into_iter().map(|result| result.expect("each pair has a lag")).collect())
     }
 }
 

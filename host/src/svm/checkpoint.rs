@@ -29,6 +29,7 @@ pub(super) type Key = [u8; 32];
 struct Content {
     data: Key,
     settings: Key,
+    /// Their thresholds are those of the rows as given, because a frame depends on how rows are stored.
     finished: BTreeMap<Key, Function>,
     /// The variables that are not 0, by their places.
     begun: BTreeMap<Key, Vec<(usize, f64)>>,
@@ -53,13 +54,20 @@ impl std::fmt::Debug for Checkpoint {
 
 impl Checkpoint {
     /// Takes up the file at `path` if there is one, unless it is from other examples or parameters.
-    /// Training then saves to it at most once in `every`, and when it stops short.
-    pub fn open(path: &Path, every: Duration, examples: Examples, parameters: &Parameters) -> Result<Self> {
+    /// Training then saves to it at most once in `every`, and when it stops short. A cross-validation
+    /// gives its `folds`.
+    pub fn open(
+        path: &Path,
+        every: Duration,
+        examples: Examples,
+        parameters: &Parameters,
+        folds: Option<u32>,
+    ) -> Result<Self> {
         let (team, Parameters { kind, gram, cost, nu, tube, class_weights, probability, seed, .. }) =
             (&parameters.team, parameters);
         let data = digest_of(examples, &if parameters.split == Split::Rows { team.clone() } else { Team::default() })?;
         let settings = Sha256::digest(format!(
-            "{kind:?} {gram:?} {cost} {nu} {tube} {class_weights:?} {probability} {seed} {}",
+            "{kind:?} {gram:?} {cost} {nu} {tube} {class_weights:?} {probability} {seed} {folds:?} {}",
             parameters.tolerance
         ))
         .into();
@@ -123,29 +131,43 @@ impl Checkpoint {
         true
     }
 
-    /// Saves a problem in progress, if it `must` or was last saved long enough ago: at `since`.
-    pub(super) fn note(&self, key: &Key, variables: &[Variable], since: &mut Instant, must: bool) -> Result<()> {
-        if !self.is_writer || !must && since.elapsed() < self.every {
-            return Ok(());
+    /// Saves a problem in progress, if it was last saved long enough ago: at `since`.
+    pub(super) fn note(&self, key: &Key, variables: &[Variable], since: &mut Instant) -> Result<()> {
+        if self.is_writer && since.elapsed() >= self.every {
+            self.keep(key, variables);
+            self.save(&mut self.lock())?;
+            *since = Instant::now();
         }
-        let mut now = self.lock();
-        now.0.begun.insert(
-            *key,
-            variables.iter().map(|variable| variable.value).enumerate().filter(|own| own.1 != 0.0).collect(),
-        );
-        self.save(&mut now)?;
-        *since = now.1;
         Ok(())
     }
 
-    pub(super) fn finish(&self, key: Key, function: &Function) -> Result<()> {
-        if !self.is_writer {
-            return Ok(());
-        }
+    /// Keeps a problem's variables for the next save.
+    pub(super) fn keep(&self, key: &Key, variables: &[Variable]) {
+        let values = variables.iter().map(|variable| variable.value).enumerate().filter(|own| own.1 != 0.0);
+        self.lock().0.begun.insert(*key, values.collect());
+    }
+
+    pub(super) fn finish(&self, key: Key, function: Function) -> Result<()> {
         let mut now = self.lock();
         now.0.begun.remove(&key);
-        now.0.finished.insert(key, function.clone());
-        if now.1.elapsed() < self.every { Ok(()) } else { self.save(&mut now) }
+        now.0.finished.insert(key, function);
+        if self.is_writer && now.1.elapsed() >= self.every { self.save(&mut now) } else { Ok(()) }
+    }
+
+    /// Saves all that the ranks of `dealer` have done, once they have stopped short.
+    pub(super) fn close(&self, dealer: &Team) -> Result<()> {
+        let mut now = self.lock();
+        let mut own = std::mem::take(&mut now.0);
+        own.begun.retain(|key, values| self.earlier.begun.get(key) != Some(values));
+        now.0.begun.clone_from(&self.earlier.begun);
+        for Content { data, settings, finished, begun } in dealer.gather_any(own)? {
+            (now.0.data, now.0.settings) = (data, settings);
+            now.0.finished.extend(finished);
+            now.0.begun.extend(begun);
+        }
+        let Content { finished, begun, .. } = &mut now.0;
+        begun.retain(|key, values| !values.is_empty() && !finished.contains_key(key));
+        if self.is_writer { self.save(&mut now) } else { Ok(()) }
     }
 
     fn lock(&self) -> MutexGuard<'_, (Content, Instant)> {

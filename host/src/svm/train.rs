@@ -4,7 +4,7 @@ use super::folds::Random;
 use super::forms::Summary;
 use super::kernels::Kernels;
 use super::trainer::{Fit, Shortfall, Trainer};
-use super::{Examples, Gram, Kind, Model, Parameters, Split, linear, precomputed};
+use super::{Examples, Gram, Kind, Model, Parameters, Split, precomputed};
 use crate::data::{Holding, Origin};
 use crate::device::{Device, Exact, Kernel};
 use crate::{Error, Result};
@@ -39,20 +39,16 @@ pub fn train(device: &dyn Device, examples: Examples, parameters: &Parameters) -
             shortfall,
             in_fold: false,
         };
-        let Fit { mut machine, vectors: support, mut functions } =
+        let Fit { mut machine, vectors: support, functions } =
             trainer.fit(&examples.all(), None, Random::new(parameters.seed))?;
-        shortfall.share(dealer)?;
-        if parameters.gram == Gram::Kernel(Kernel::Linear) {
-            for (rho, function) in machine.rho.iter_mut().zip(&mut functions) {
-                *rho += linear::score_of_origin(held, &function.support)?;
-                function.summary.rho = *rho;
-            }
-        }
+        trainer.conclude(dealer)?;
+        let summaries = functions.into_iter().map(|function| Ok(trainer.moved(function, 1.0)?.summary));
+        let summaries: Vec<Summary> = summaries.collect::<Result<_>>()?;
+        machine.rho = summaries.iter().map(|summary| summary.rho).collect();
         let vectors = match parameters.gram {
             Gram::Kernel(_) => held.originals(&support)?,
             Gram::Precomputed => precomputed::serials(examples.rows, &support),
         };
-        let summaries = functions.into_iter().map(|function| function.summary).collect();
         Ok(Training {
             model: Model { gram: parameters.gram, machine, vectors, notes: Default::default() },
             support,

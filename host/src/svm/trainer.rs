@@ -14,8 +14,9 @@ use super::machine::{Machine, pairs};
 use super::probability::Calibration;
 use super::screen::Screened;
 use super::solver::{self, Settings, Solution};
-use super::{Checkpoint, Examples, Kind, Parameters};
+use super::{Checkpoint, Examples, Gram, Kind, Parameters, linear};
 use crate::data::Holding;
+use crate::device::Kernel;
 use crate::parallel::map_limited;
 use crate::{Error, Result, Team};
 
@@ -41,12 +42,6 @@ impl Shortfall {
     fn join(&self, gap: f64, lacked_margin: bool) {
         self.note(gap);
         self.lacked_margin.fetch_or(lacked_margin, Ordering::Relaxed);
-    }
-
-    /// Takes in those of the other ranks.
-    pub fn share(&self, team: &Team) -> Result<()> {
-        team.gather_any((self.gap(), self.lacked_margin()))?.into_iter().for_each(|own| self.join(own.0, own.1));
-        Ok(())
     }
 
     pub fn gap(&self) -> f64 {
@@ -179,15 +174,31 @@ impl<'a> Trainer<'a> {
     pub fn solve(&self, form: Form, earlier: Option<&Function>) -> Result<Function> {
         let saved = self.parameters.checkpoint.as_deref().map(|file| (file, Checkpoint::key(&form.problem(None))));
         if let Some(function) = saved.and_then(|(file, key)| file.finished(&key)) {
-            return Ok(function);
+            return self.moved(function, -1.0);
         }
         let own = Shortfall::default();
         let function = Trainer { shortfall: &own, ..*self }.solve_anew(form, earlier)?;
         self.shortfall.join(own.gap(), own.lacked_margin());
         if let Some((file, key)) = saved.filter(|_| own.gap() <= self.parameters.tolerance && !own.lacked_margin()) {
-            file.finish(key, &function)?;
+            file.finish(key, self.moved(function.clone(), 1.0)?)?;
         }
         Ok(function)
+    }
+
+    /// `function` for the rows as given if `direction` is 1, or back for their frame if it is −1.
+    pub fn moved(&self, mut function: Function, direction: f64) -> Result<Function> {
+        if self.parameters.gram == Gram::Kernel(Kernel::Linear) {
+            function.summary.rho += direction * linear::score_of_origin(self.held, &function.support)?;
+        }
+        Ok(function)
+    }
+
+    /// Ends a job: takes in the other ranks' shortfall, and saves the checkpoint if there is any.
+    pub fn conclude(&self, dealer: &Team) -> Result<()> {
+        let own = self.shortfall;
+        dealer.gather_any((own.gap(), own.lacked_margin()))?.into_iter().for_each(|other| own.join(other.0, other.1));
+        let unfinished = self.parameters.checkpoint.as_ref().filter(|_| own.gap() > self.parameters.tolerance);
+        unfinished.map_or(Ok(()), |file| file.close(dealer))
     }
 
     fn solve_anew(&self, form: Form, earlier: Option<&Function>) -> Result<Function> {

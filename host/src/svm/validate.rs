@@ -80,7 +80,7 @@ pub fn validate_costs(
             let (predictions, mut score) =
                 (trainer.predict_held_out(&folds, &earlier, random.clone())?, Score::default());
             all.iter().for_each(|&row| score.add(&[predictions[row as usize]], &[examples.targets[row as usize]]));
-            shortfall.share(dealer)?;
+            trainer.conclude(dealer)?;
             validations.push(Validation { score, gap: shortfall.gap(), lacked_margin: shortfall.lacked_margin() });
         }
         Ok(validations)

@@ -168,3 +168,14 @@ fn bad_input_is_refused_with_its_cause_and_no_output() {
         assert!(!succeeded && out.is_empty() && errors.contains(message), "{arguments}: {errors}");
     }
 }
+
+#[test]
+fn levels_that_drift_are_pointed_out() {
+    let (mut rng, mut level) = (fastrand::Rng::with_seed(1), 100.0);
+    let walk = table((0..3000).map(|_| {
+        level += rng.f64() - 0.5;
+        (rng.f64(), level)
+    }));
+    assert!(run(&walk, "").2.contains("column \"y\" drifts"));
+    assert_eq!(run(&walk, "--diff").2 + &run(&walk, "--permutations 9").2, "");
+}

@@ -91,3 +91,20 @@ fn endless_input_without_rows_is_refused() {
     let bomb = compress("zstd", &format!("1 #{}\n", " ".repeat(1 << 22))).repeat(9999);
     assert_mentions(&read("bomb", bomb, &InputOptions::default()).unwrap_err(), &["zstd", "5000 times"]);
 }
+
+#[test]
+fn labels_that_mix_words_and_numbers_mean_the_same_in_every_batch() {
+    let (bench, options) = (Workbench::new(), InputOptions::default());
+    let in_batches = |text: &str| {
+        bench.write("rows.csv", text);
+        let batches = input::Batches::first(&bench.path("rows.csv"), &options).unwrap();
+        batches.sized(4096.try_into().unwrap()).collect::<Result<Vec<_>, _>>()
+    };
+    let numbered = "1,2.0\n2,1\n".repeat(20_000);
+    let early = format!("x,class\n3,other\n4,other\n{numbered}");
+    let found = in_batches(&early).unwrap();
+    assert!(found.len() > 1 && joined(&found) == content(&read("rows.csv", &early, &options).unwrap()));
+
+    let late = in_batches(&format!("x,class\n{numbered}3,other\n4,other\n")).unwrap_err();
+    assert_mentions(&late.to_string(), &["line 40002", "\"other\" is not a number", "move one of its rows up"]);
+}

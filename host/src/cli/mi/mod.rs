@@ -11,7 +11,7 @@ use std::num::NonZeroUsize;
 
 use millrace::data::table::{Table, quoted};
 use millrace::device::{Choice, Device};
-use millrace::information::{Change, Pair};
+use millrace::information::{Change, Measure, Pair};
 use millrace::{Error, Result};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -43,6 +43,15 @@ impl Mi {
         let series =
             run.prepare(|| Ok(Changes::new(self.change(), &plan).series(&plan, &table, backwards.is_some())))?;
         let series: Vec<&[f64]> = series.iter().map(|series| &series[..]).collect();
+        let trusts_chance =
+            self.permutations.is_none() && matches!(plan.study.measure, Measure::Mutual | Measure::Normalised);
+        if let Some(place) = series.iter().position(|own| trusts_chance && self.change().is_none() && drifts(own)) {
+            tell!(
+                "note: column {} drifts, and series that drift share information even if they are unrelated; \
+                 --returns or --diff scores their changes",
+                quoted(&plan.names[place])
+            );
+        }
         match self.window {
             Some(length) => sliding::whole(&self, run, length, &plan, &series, |row| {
                 clock.label(&table, if backwards.is_some() { table.rows() - 1 - row } else { row })
@@ -76,6 +85,14 @@ impl Mi {
         let (format, fields) = (run.options.format, plan.fields(&["p"][..usize::from(self.permutations.is_some())]));
         run.print(|out| format.write(out, fields, rows))
     }
+}
+
+/// Whether, at some places along a long series, its steps are as small beside its spread as a random walk's.
+fn drifts(series: &[f64]) -> bool {
+    let steps = series.windows(2).step_by(series.len() / 1000 + 1).filter(|step| (step[0] - step[1]).is_finite());
+    let (levels, steps): (Vec<f64>, Vec<f64>) = steps.map(|step| (step[0], (step[0] - step[1]).powi(2))).unzip();
+    let spread = || ndarray::aview1(&levels).var(0.0) * levels.len() as f64;
+    levels.len() >= 200 && steps.iter().sum::<f64>() < 50.0 * spread() / series.len() as f64
 }
 
 /// The result for each of `pairs`, of which each rank works out one run.

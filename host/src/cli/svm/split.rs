@@ -42,7 +42,8 @@ pub fn choose(
     let labels = data.labels().filter(|_| Kind::classifies(flags.kind())).unwrap_or_default();
     let classes = labels.iter().map(|label| label.to_bits()).collect::<HashSet<_>>().len();
     let has_small_pairs = classes > 2 && 2 * labels.len() / classes < FEWEST_ROWS * team.size();
-    // The linear kernel's quick start needs all rows. Only the first rank's tasks would be in a checkpoint.
-    let is_better = gram == Gram::Kernel(Kernel::Linear) || !has_checkpoint && (validates || has_small_pairs);
+    // The linear kernel's quick start needs all rows. A kill would lose the tasks of all ranks but the first.
+    let loses_tasks = has_checkpoint && (validates || classes > 2);
+    let is_better = !loses_tasks && (gram == Gram::Kernel(Kernel::Linear) || validates || has_small_pairs);
     Ok(if fits && is_better { Split::Tasks } else { Split::Rows })
 }

@@ -99,7 +99,8 @@ impl Train {
         let mut job = Job::read(run, &self.flags, &self.data, &outputs, model.is_none(), self.checkpoint.is_some())?;
         if let Some(path) = &self.checkpoint {
             let every = Duration::from_secs(self.checkpoint_every.into());
-            let checkpoint = run.prepare(|| Checkpoint::open(path, every, job.examples(), &job.parameters))?;
+            let checkpoint =
+                run.prepare(|| Checkpoint::open(path, every, job.examples(), &job.parameters, self.flags.folds))?;
             if let found @ [finished, begun] = checkpoint.found()
                 && found != [0; 2]
             {

@@ -13,7 +13,10 @@ const MOST_WORDS: usize = 1 << 16;
 
 /// Turns one file's labels into numbers.
 pub struct Labeller {
+    /// How the next labels are to be read. Once there has been a word, numbers are words too.
     pub role: Role,
+    /// The labels so far that were taken as numbers.
+    numbers: usize,
     /// Each word's position among the schema's classes.
     positions: HashMap<String, usize>,
     /// The same by [`fold`].
@@ -33,7 +36,7 @@ impl Labeller {
         };
         let positions: HashMap<String, usize> = classes.unwrap_or_default().iter().cloned().zip(0..).collect();
         let folded = classes.unwrap_or_default().iter().map(|class| fold(class)).zip(0..).collect();
-        Self { role, positions, folded, note: None }
+        Self { role, numbers: 0, positions, folded, note: None }
     }
 
     /// The labels. New words are added to `schema`. An error is about a row.
@@ -46,17 +49,23 @@ impl Labeller {
                 texts
             }
             Values::Numbers(numbers) => {
+                self.numbers += numbers.len();
                 return numbers.iter().position(|label| label.is_nan()).map_or(Ok(numbers), |row| Err(missing(row)));
             }
         };
-        if self.role == Role::Numbers {
+        if self.role == Role::Numbers || self.numbers > 0 {
             let row = texts.iter().position(|text| Cell::read(text) == Cell::Word).unwrap_or(0);
-            return Err(Error::Row { row, cause: format!("the label {} is not a number", quoted(texts.first_word())) });
+            let mut cause = format!("the label {} is not a number", quoted(texts.first_word()));
+            if self.role == Role::Classes {
+                cause += &format!(", as the first {} are; if it is a class, move one of its rows up", self.numbers);
+            }
+            return Err(Error::Row { row, cause });
         }
         let classes = schema.classes.get_or_insert_default();
         let label = |(row, text)| self.position(row, text, classes).map(|position| (position + 1) as f64);
         let labels = texts.iter().enumerate().map(label).collect::<Result<Vec<_>>>()?;
-        match stray_word(classes, &labels).filter(|_| self.role == Role::Classes) {
+        let is_first = std::mem::replace(&mut self.role, Role::KnownClasses) == Role::Classes;
+        match stray_word(classes, &labels).filter(|_| is_first) {
             Some(row) => {
                 let word = quoted(&classes[labels[row] as usize - 1]);
                 Err(Error::Row { row, cause: format!("the label {word} is not a number, as most others are") })

@@ -21,7 +21,6 @@ const MOST_LISTED: usize = 20;
 pub struct TableRows<'a> {
     reader: TableReader<Bytes<'a>>,
     plan: Plan,
-    roles: Vec<Role>,
     labeller: Labeller,
     schema: Schema,
     needs_labels: bool,
@@ -42,11 +41,9 @@ impl<'a> TableRows<'a> {
             return Err(names.refuse(format!("no column is called label or class, so name one with --label{or_none}")));
         }
         let labeller = Labeller::new(options.labels, known);
-        let roles = roles(&plan, names.names.len(), labeller.role);
         Ok(Self {
             reader,
             plan,
-            roles,
             labeller,
             schema,
             needs_labels: options.require_labels,
@@ -88,14 +85,14 @@ impl<'a> TableRows<'a> {
             self.plan.features = Some(features);
         }
         self.plan.label.take_if(|label| !self.needs_labels && are_all_missing(&columns[*label].values));
-        self.roles = roles(&self.plan, names.names.len(), self.labeller.role);
         Ok(notes)
     }
 }
 
 impl RowSource for TableRows<'_> {
     fn read(&mut self, bytes: usize) -> Result<Option<Dataset>> {
-        let (mut columns, lines) = self.reader.read(bytes, &self.roles)?;
+        let roles = roles(&self.plan, self.reader.names().names.len(), self.labeller.role);
+        let (mut columns, lines) = self.reader.read(bytes, &roles)?;
         if lines.is_empty() {
             return Ok(None);
         }

@@ -118,8 +118,8 @@ pub(super) fn solve(kernels: &Kernels, held: Holding, mut problem: Problem, sett
     }
     ledger = descend(exact, 0.0, ledger, settings, &mut course)?;
     let extremes = ledger.settle(exact)?.0;
-    if slopes::gap(&extremes) > settings.tolerance {
-        course.save(&ledger, true)?;
+    if let Some((file, key, _)) = course.saved.filter(|_| slopes::gap(&extremes) > settings.tolerance) {
+        file.keep(&key, &ledger.problem.variables);
     }
 
     let linear: f64 = ledger.problem.variables.iter().map(|variable| variable.target * variable.value).sum();
@@ -144,8 +144,8 @@ struct Course<'a> {
 }
 
 impl Course<'_> {
-    fn save(&mut self, ledger: &Ledger, must: bool) -> Result<()> {
-        self.saved.iter_mut().try_for_each(|(file, key, since)| file.note(key, &ledger.problem.variables, since, must))
+    fn save(&mut self, ledger: &Ledger) -> Result<()> {
+        self.saved.iter_mut().try_for_each(|(file, key, since)| file.note(key, &ledger.problem.variables, since))
     }
 }
 
@@ -204,7 +204,7 @@ fn rounds<T: Real>(
         variables.iter_mut().zip(&solved[1..]).for_each(|(variable, &value)| variable.value = value);
         gradient.apply(&members, &variables)?;
         set.retain(|&row| gradient.ledger.problem.of_row(row).iter().any(Variable::is_free));
-        course.save(&gradient.ledger, false)?;
+        course.save(&gradient.ledger)?;
     }
     Ok(())
 }
