@@ -44,6 +44,7 @@ pub mod device;
 mod error;
 pub mod graph;
 pub mod information;
+mod interrupt;
 mod memory;
 mod parallel;
 pub mod select;
@@ -52,6 +53,7 @@ mod team;
 mod vector;
 
 pub use error::{Error, Result};
+pub use interrupt::Interrupt;
 #[doc(hidden)]
 pub use memory::free as free_memory;
 pub use ndarray;

@@ -1,46 +1,17 @@
-//! Cutting work into tasks that are worth a thread, and stopping between them.
+//! Cutting work into tasks that are worth a thread.
 
-use std::cell::RefCell;
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use rayon::prelude::*;
 
-use crate::{Error, Result};
+use crate::{Interrupt, Result};
 
 /// Cycles of work that pay for waking another thread.
 const TASK_CYCLES: f64 = 50_000.0;
 
 /// Tasks for each thread: enough to even out their loads.
 const TASKS_PER_THREAD: usize = 16;
-
-/// A flag that makes the long loops of every algorithm fail with [`Error::Interrupted`], on the threads that heed it.
-#[derive(Clone, Debug, Default)]
-pub struct Interrupt(Arc<AtomicBool>);
-
-thread_local! {
-    static HEEDED: RefCell<Option<Interrupt>> = const { RefCell::new(None) };
-}
-
-impl Interrupt {
-    /// From now on this thread heeds the flag. Call it from the start handler of a `rayon` pool.
-    pub fn heed(&self) {
-        HEEDED.set(Some(self.clone()));
-    }
-
-    /// Raises the flag, for good.
-    pub fn raise(&self) {
-        self.0.store(true, Ordering::Relaxed);
-    }
-
-    /// Fails if this thread heeds a flag that is raised.
-    pub fn check() -> Result<()> {
-        match HEEDED.with_borrow(|flag| flag.as_ref().is_some_and(|flag| flag.0.load(Ordering::Relaxed))) {
-            true => Err(Error::Interrupted),
-            false => Ok(()),
-        }
-    }
-}
 
 /// How many of `items`, each of about `cycles`, to put in one task. It depends on the number of
 /// threads, so results must not depend on it.

@@ -7,8 +7,7 @@ use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use millrace::device::{Choice, Device};
-use millrace::svm::Interrupt;
-use millrace::{Error, Result};
+use millrace::{Error, Interrupt, Result};
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};

@@ -4,9 +4,8 @@ use ndarray::ArrayView2;
 
 use super::cloud::Cloud;
 use super::parts::Part;
-use crate::parallel::Interrupt;
 use crate::vector::widest;
-use crate::{Error, Result, Team};
+use crate::{Error, Interrupt, Result, Team};
 
 const MOST_STEPS: usize = 100;
 

@@ -10,8 +10,8 @@ use super::series::Series;
 use super::tables::Tables;
 use super::{Estimate, MOST_SAMPLES, Settings, fused, neighbours, surrogates};
 use crate::device::Device;
-use crate::parallel::{Interrupt, map_limited};
-use crate::{Error, Result};
+use crate::parallel::map_limited;
+use crate::{Error, Interrupt, Result};
 
 /// The most counts held for one call of the device, unless a single pair has more.
 pub(super) const BATCH_COUNTS: usize = 1 << 22;

@@ -13,9 +13,8 @@ use super::series::Series;
 use super::study::BATCH_COUNTS;
 use super::tables::Tables;
 use super::{Measure, neighbours};
-use crate::Result;
 use crate::device::Device;
-use crate::parallel::Interrupt;
+use crate::{Interrupt, Result};
 
 /// Values within what a device may round off count as equal.
 const TIE: f64 = 1e-9;

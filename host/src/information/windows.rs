@@ -10,8 +10,8 @@ use super::study::Variable;
 use super::tables::Sums;
 use super::tally::{self, LONGEST_WINDOW, ONE, Tally};
 use super::{Estimate, Pair, Study};
-use crate::parallel::{Interrupt, items_per_task};
-use crate::{Error, Result};
+use crate::parallel::items_per_task;
+use crate::{Error, Interrupt, Result};
 
 /// The level of chance is worked out anew once this share of the window has changed.
 const CHANCE_RENEWAL: usize = 32;

@@ -8,8 +8,7 @@ use super::Levels;
 use super::block::{Block, WIDTH};
 use crate::data::Rows;
 use crate::information::{FixedBins, Settings};
-use crate::parallel::Interrupt;
-use crate::{Error, Result, Team};
+use crate::{Error, Interrupt, Result, Team};
 
 /// A column with more different values than this is binned.
 pub(super) const MOST_DISCRETE: usize = 32;

@@ -9,9 +9,8 @@ use rustc_hash::FxHashMap;
 use super::Levels;
 use super::block::{Block, WIDTH};
 use super::classes::classes;
-use crate::parallel::Interrupt;
 use crate::vector::widest;
-use crate::{Error, Result};
+use crate::{Error, Interrupt, Result};
 
 /// The settings of LAID.
 #[derive(Clone, Copy, Debug, Default)]

@@ -7,8 +7,7 @@ use super::Levels;
 use super::block::{Block, WIDTH};
 use super::classes::classes;
 use crate::device::Device;
-use crate::parallel::Interrupt;
-use crate::{Error, Result};
+use crate::{Error, Interrupt, Result};
 
 /// What Peng's program adds to the redundancy before it divides by it.
 const LEAST_REDUNDANCY: f64 = 1e-4;

@@ -6,8 +6,7 @@ use super::kernels::Kernels;
 use super::machine::{Doubt, Machine};
 use crate::data::Selection;
 use crate::device::{Kernel, KernelBlocks, Narrow, Real};
-use crate::parallel::Interrupt;
-use crate::{Error, Result};
+use crate::{Error, Interrupt, Result};
 
 /// The most sums in one pass, which bounds the memory that many classes take.
 const PASS_SUMS: usize = 1 << 21;

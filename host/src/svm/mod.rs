@@ -37,7 +37,6 @@ mod train;
 mod trainer;
 mod validate;
 
-pub use crate::parallel::Interrupt;
 pub use checkpoint::Checkpoint;
 pub use decide::Estimates;
 pub use examples::Examples;

@@ -7,8 +7,8 @@ use millrace_hdl::shell::axi::Fault;
 use opencl3::kernel::Kernel;
 use opencl3::memory::{Buffer, ClMem};
 
-use crate::Result;
 use crate::device::opencl::{Download, Session};
+use crate::{Interrupt, Result};
 
 /// Command words in a buffer of the device.
 pub struct Words {
@@ -95,6 +95,7 @@ impl<'e, Tag, Take: FnMut(Tag, Option<&[u64]>)> Calls<'e, Tag, Take> {
 
     /// Streams `queries` and then `rows`, to which the engine must reply with `reply_words`, not zero.
     pub fn submit(&mut self, tag: Tag, queries: &[u64], rows: &Words, reply_words: usize) -> Result<()> {
+        Interrupt::check()?;
         let download = self.engine.start(queries, rows, reply_words)?;
         self.engine.bytes_in += 8 * (queries.len() + rows.length) as u64;
         self.engine.bytes_out += 8 * reply_words as u64;

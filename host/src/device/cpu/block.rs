@@ -11,11 +11,11 @@ use super::panel::Panel;
 use super::rare::Index;
 use super::stream::{self, CHUNK, Chunk};
 use super::tile::{PanelRows, Tile, Weigh, norm_factor};
-use crate::Result;
 use crate::data::{NonZeros, Selection};
 use crate::device::{Kernel, Loaded};
 use crate::parallel::{for_each_task, items_per_task};
 use crate::vector::{Aligned, Real};
+use crate::{Interrupt, Result};
 
 /// Queries packed at a time. Their results against a panel fit in the second-level cache.
 const SLAB: usize = 12 * CHUNK;
@@ -140,6 +140,7 @@ impl<T: Real> Loaded<T> for CpuRows<T> {
             return Ok(());
         }
         for (rows, weights) in queries.rows.chunks(SLAB).zip(weights.axis_chunks_iter(Axis(0), SLAB)) {
+            Interrupt::check()?;
             self.add_weighted_slab(&self.pack(queries.points.select(rows)), weights, sums.view_mut());
         }
         Ok(())

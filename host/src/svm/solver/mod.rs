@@ -28,7 +28,7 @@ use super::kernels::Kernels;
 use super::{Checkpoint, Monitor};
 use crate::data::Holding;
 use crate::device::{Narrow, Real};
-use crate::{Result, Team, vector};
+use crate::{Interrupt, Result, Team, vector};
 use gradient::{Gradient, Violators};
 use ledger::Ledger;
 use smo::{Smo, SubProblem};
@@ -177,7 +177,7 @@ fn rounds<T: Real>(
         && let Some(violators) = gradient.violators(size)?
         && !team.each(usize::from(monitor.is_some_and(|monitor| monitor.0(violators.gap).is_break())))?.contains(&1)
     {
-        crate::parallel::Interrupt::check()?;
+        Interrupt::check()?;
         let Violators { mut rows, gap, tolerance, complete } = violators;
         // Free rows of the last round stay, newest first: a fresh set each time would zigzag.
         set.truncate(if complete { 0 } else { size / 2 });

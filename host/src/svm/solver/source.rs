@@ -4,7 +4,7 @@ use ndarray::{Axis, aview_mut1, aview1};
 
 use crate::data::{Holding, Points};
 use crate::device::{Kernel, KernelBlocks, Loaded, Real, Resident};
-use crate::{Error, Result, Team};
+use crate::{Error, Interrupt, Result, Team};
 
 /// Above this cost, using a value twice on the host beats computing it twice.
 const WORTH_MIRRORING: f64 = 20.0;
@@ -67,7 +67,7 @@ impl<'a, T: Real> Source<'a, T> {
         for (queries, weights) in queries.chunks(room).zip(weights.chunks(room)) {
             self.held.invite(queries)?.with(queries, |queries| {
                 places.chunks(at_a_time).zip(sums.chunks_mut(at_a_time)).try_for_each(|(places, sums)| {
-                    crate::parallel::Interrupt::check()?;
+                    Interrupt::check()?;
                     let (weights, sums) = (aview1(weights).insert_axis(Axis(1)), aview_mut1(sums).insert_axis(Axis(0)));
                     self.blocks.load(self.points(), places, self.kernel)?.add_weighted(queries, weights, sums)
                 })
@@ -107,7 +107,7 @@ impl<'a, T: Real> Source<'a, T> {
                 let strip_weights: Vec<f64> = strip.iter().map(|&at| weights[at as usize]).collect();
                 let (loaded, mut strip_sums) = (self.load(&pick(strip))?, vec![0.0; strip.len()]);
                 for queries in met.chunks(SLAB) {
-                    crate::parallel::Interrupt::check()?;
+                    Interrupt::check()?;
                     let mut out: Vec<_> = block.chunks_mut(strip.len()).take(queries.len()).collect();
                     guests
                         .with(&queries.iter().map(|query| rows[query.0 as usize]).collect::<Vec<_>>(), |queries| {
