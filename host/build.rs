@@ -24,5 +24,9 @@ fn static_hdf5() -> Option<Vec<String>> {
     let needs = settings.lines().find_map(|line| line.trim().strip_prefix("Extra libraries:"))?;
     // The whole archive overrides the shared library, and what is not called is then dropped.
     let archive = format!("-Wl,--whole-archive,{},--no-whole-archive,--exclude-libs=libhdf5.a", archive.display());
-    Some([archive].into_iter().chain(needs.split_whitespace().map(String::from)).collect())
+    // Debian keeps the archives of the compressors two folders up.
+    let compressors = ["libsz.a", "libaec.a", "libz.a"].map(|name| folder.join("../..").join(name));
+    let whole = compressors.iter().all(|archive| archive.exists()).then_some(compressors).into_iter().flatten();
+    let whole = whole.map(|archive| format!("-Wl,--whole-archive,{},--no-whole-archive", archive.display()));
+    Some([archive].into_iter().chain(whole).chain(needs.split_whitespace().map(String::from)).collect())
 }

@@ -9,7 +9,7 @@ use millrace::data::table::{Mark, TableOptions};
 use millrace::svm::KernelTerms;
 use millrace::{Result, Team};
 
-/// For commands that read columns.
+// For commands that read columns.
 #[derive(Args)]
 pub struct TableFlags {
     /// Whether a row of names comes before a table's data [default: found from the file]
@@ -26,7 +26,7 @@ impl TableFlags {
     }
 }
 
-/// For commands that read rows with labels.
+// For commands that read rows with labels.
 #[derive(Args)]
 pub struct InputFlags {
     /// The label's column, by name or by position from 1 [default: the one called label or class]
@@ -108,7 +108,7 @@ fn with_notes(batches: Batches<'static>) -> impl Iterator<Item = Result<Dataset>
     batches.map(|batch| batch.inspect(|data| print_notes(data.notes())))
 }
 
-/// For commands that read a model.
+// For commands that read a model.
 #[derive(Args)]
 #[command(next_help_heading = "For a model that lacks its kernel's settings")]
 pub struct KernelFlags {

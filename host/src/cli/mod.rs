@@ -47,7 +47,10 @@ struct Cli {
     options: Options,
 }
 
+// Building only the chosen command's options saves a tenth of a small run. A doc comment on a struct of
+// options would then replace its command's own.
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Support vector machines, with LIBSVM's flags and files
     #[command(subcommand)]

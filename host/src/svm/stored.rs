@@ -11,6 +11,11 @@ use crate::vector::widest;
 /// Up to this many rows the matrix stays in the processor's cache, where no kernel beats a lookup.
 const ALWAYS_STORED: usize = 1000;
 
+/// Each so many more rows make a lookup dearer by 1, until all come from memory and cost the most.
+const ROWS_TO_COST: f64 = 200.0;
+const DEAREST_LOOKUP: f64 = 9.0;
+
+/// What the solver is told, for which looking a value up twice is no dearer than caching it.
 const LOOKUP_COST: f64 = 3.0;
 
 /// Rows of the matrix computed in one block.
@@ -26,7 +31,8 @@ impl Stored {
     pub fn if_worthwhile<'a>(kernels: Kernels<'a>, points: &Points, bytes: usize) -> Result<Kernels<'a>> {
         let len = points.len();
         let fits = len.saturating_mul(len) <= bytes / size_of::<f64>();
-        if !fits || len > ALWAYS_STORED && kernels.exact.cost(points) < 3.0 * LOOKUP_COST {
+        let lookup = (len.saturating_sub(ALWAYS_STORED) as f64 / ROWS_TO_COST).min(DEAREST_LOOKUP);
+        if !fits || kernels.exact.cost(points) < lookup {
             return Ok(kernels);
         }
         let (all, mut values): (Vec<u32>, _) = ((0..len as u32).collect(), vec![0.0; len * len]);

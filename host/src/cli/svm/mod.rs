@@ -29,6 +29,7 @@ const NO_MARGIN: &str =
     "in some folds nu-SVC has no margin between two classes, and always votes for the second; raise -n";
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 pub enum Svm {
     /// Train or cross-validate a model, as svm-train does
     Train(train::Train),
