@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
+from . import _native
 from ._arrays import floats, is_pandas
 
 
@@ -14,6 +15,18 @@ def _typed(values: Any) -> Any:
     if is_pandas(values, "Series") or isinstance(values, np.ma.MaskedArray):
         return values
     return np.asarray(values)
+
+
+def _dates_fall(name: str, values: Any) -> bool | None:
+    """Whether pandas' values fall, if they are dates and not all equal. Any spelling that the command reads counts."""
+    # Numbers are dates only by their name, which a word in their place reveals.
+    if values.ndim != 1 or values.dtype.kind in "biuf" and _native.dates_fall(name, ["word"]) is None:
+        return None
+    values = values.dropna()
+    sample = [str(date) for date in values.take(range(0, len(values), 1 + len(values) // 1000))]
+    if len(set(sample)) < 2:
+        return None
+    return bool(values.is_monotonic_decreasing) if values.dtype.kind in "Miuf" else _native.dates_fall(name, sample)
 
 
 class Columns:
@@ -69,10 +82,10 @@ class Columns:
         return [place for place, values in enumerate(self._values) if is_array or values.dtype.kind in "biuf"]
 
     def runs_backwards(self) -> bool:
-        """Whether pandas has dates, in the index or in a column, that show the newest row to come first."""
-        dated: list[Any] = [own for own in (self.index, *self._values) if hasattr(own, "is_monotonic_decreasing")]
-        dates = next((own for own in dated if own.dtype.kind == "M"), None)
-        return dates is not None and dates.is_monotonic_decreasing and not dates.is_monotonic_increasing
+        """Whether the first dates that vary, in the index or in a column, show the newest row to come first."""
+        named = zip((getattr(self.index, "name", None), *self.names), (self.index, *self._values), strict=True)
+        orders = (_dates_fall(str(name), values) for name, values in named if hasattr(values, "dropna"))
+        return next((order for order in orders if order is not None), False)
 
     def series(self, places: list[int], backwards: bool) -> list[NDArray[np.float64]]:
         """Those columns, with NaN for a gap. One that is already a run of binary64 is not copied."""

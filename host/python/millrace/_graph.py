@@ -1,5 +1,6 @@
 """Classes from few labels or none, by the MBO scheme on a graph of all points."""
 
+import sys
 import warnings
 from typing import Any, Self
 
@@ -17,6 +18,9 @@ _NARROW = (np.uint8, np.int8, np.uint16, np.int16, np.float16)
 
 def _marked(y: Any, unlabelled: Any) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """`y` as an array, and where it has a label."""
+    if isinstance(y, list | np.ndarray) and (pandas := sys.modules.get("pandas")) and np.asarray(y).dtype == object:
+        # Comparing pandas' NA raises an error.
+        y = np.where(pandas.isna(np.asarray(y)) | np.ma.getmask(y), np.array(None), np.asarray(y))
     is_gap = np.asarray(y.isna() if hasattr(y, "isna") else np.ma.getmask(y))
     y = np.asarray(y.to_numpy(object, na_value=None) if hasattr(y, "isna") and is_gap.any() else y)
     # In a list of words and marks, numpy turns the marks into words too.

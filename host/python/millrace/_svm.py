@@ -69,6 +69,9 @@ class SVM(BaseEstimator):
         X = self._training_rows(X)
         label = getattr(y, "name", None)
         settings = self._settings(X.shape[1])
+        if settings["columns"] is None and settings["kernel"] != "precomputed" and not sparse.issparse(X):
+            # As the command names an array's columns, so that a model file knows its width.
+            settings["columns"] = list(map(str, range(1, X.shape[1] + 1)))
         settings["label"] = label if isinstance(label, str) else None
         settings |= self._learn_targets(y, _arrays.row_weights(sample_weight, X.shape[0]), X.shape[0])
         targets, weights = _arrays.floats(settings.pop("targets")), settings.pop("weights")
@@ -125,7 +128,7 @@ class SVM(BaseEstimator):
             "tolerance": self.tol,
             "most_steps": None if self.max_iter < 0 else self.max_iter,
             "shrinking": bool(self.shrinking),
-            "cache_bytes": None if self.cache_size is None else int(min(self.cache_size * 2**20, 2**62)),
+            "cache_bytes": None if self.cache_size is None else int(min(float(self.cache_size) * 2**20, 2**62)),
             "sharers": _running.sharers(),
             "columns": None if names is None else list(names),
             "classes": None,

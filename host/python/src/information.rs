@@ -2,6 +2,7 @@
 
 use std::num::{NonZeroU32, NonZeroUsize};
 
+use millrace::data::table::{Column, Texts, Values};
 use millrace::device::{Choice, Device};
 use millrace::information::{self, Estimate, FixedBins, Measure, Pair, Pairing, Sliding, Study, Windows};
 use millrace::{Error, Result};
@@ -144,4 +145,13 @@ pub fn measure<'py>(
         p: numbers(py, &p_values, |&p| p),
         end: counts(py, &ends, |&end| end as i64),
     })
+}
+
+/// Whether a column's dates fall from row to row. None if it holds no dates.
+#[pyfunction]
+pub fn dates_fall(name: String, cells: Vec<String>) -> Option<bool> {
+    let mut texts = Texts::default();
+    cells.iter().for_each(|cell| texts.push(cell));
+    let column = Column { name, values: Values::Text(texts) };
+    column.holds_dates().then(|| column.runs_backwards())
 }

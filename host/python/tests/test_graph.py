@@ -64,3 +64,8 @@ def test_misuse_is_named(scene):
     ]:
         with pytest.raises(ValueError, match=words):
             estimator.fit(cube, y)
+
+
+def test_pandas_gaps_in_a_plain_array_are_unlabelled():
+    X, y = [[0.0], [0.1], [5.0], [5.1]], np.array(["low", pd.NA, pd.NA, "high"], object)
+    assert MBOClassifier().fit_predict(X, y).tolist() == ["low", "low", "high", "high"]

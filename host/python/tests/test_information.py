@@ -94,3 +94,23 @@ def test_the_leader_is_found_though_the_newest_row_comes_first():
 def test_misuse_is_named(weather, settings, words):
     with pytest.raises(ValueError, match=words):
         mutual_information(weather, **settings)
+
+
+@pytest.mark.parametrize(
+    "spell",
+    [
+        lambda days: days.strftime("%d.%m.%Y"),
+        lambda days: days.strftime("%Y%m%d").astype(int),
+        lambda days: days.to_period(),
+        lambda days: days.date,
+        lambda days: days.where(days.day != 7),
+    ],
+)
+@pytest.mark.parametrize("as_index", [False, True])
+def test_dates_of_any_kind_show_that_the_newest_row_comes_first(spell, as_index):
+    lead = np.random.default_rng(1).normal(size=300)
+    frame = pd.DataFrame({"Date": spell(pd.date_range("2020", periods=300)), "lead": lead, "echo": np.roll(lead, 1)})
+    frame, settings = frame.set_index("Date") if as_index else frame, {"columns": "lead", "target": "echo", "lag": 1}
+    expected = mutual_information(frame, **settings)
+    with pytest.warns(UserWarning, match="newest row first"):
+        pd.testing.assert_frame_equal(mutual_information(frame[::-1], **settings), expected)

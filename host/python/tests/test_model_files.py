@@ -107,3 +107,26 @@ def test_faults_of_files_are_the_usual_exceptions(tmp_path):
         path.write_text(broken)
         with pytest.raises(ValueError, match=words):
             millrace.load_model(path)
+
+
+def test_a_file_keeps_an_arrays_width_and_names_that_are_numbers(tmp_path):
+    X, y = load_iris(return_X_y=True)
+    X = np.c_[X, np.zeros(150)]
+    millrace.SVC(kernel="linear", cache_size=np.int32(4000)).fit(X, y).save_model(tmp_path / "model")
+    loaded = millrace.load_model(tmp_path / "model")
+    assert loaded.coef_.shape == (3, 5)
+    with pytest.raises(ValueError, match="6 features"):
+        loaded.predict(np.c_[y, X])
+
+    years = pd.DataFrame(X, columns=[str(year) for year in range(2001, 2006)])
+    millrace.SVC().fit(years, y).save_model(tmp_path / "model")
+    with pytest.raises(ValueError, match="feature names"):
+        millrace.load_model(tmp_path / "model").predict(years.iloc[:, ::-1])
+
+
+@pytest.mark.parametrize("classes", [[False, True], [-3, 2**40], ["1", "2"]])
+def test_classes_come_back_from_a_file_in_their_type(classes, tmp_path):
+    X, y = load_iris(return_X_y=True)
+    fitted = millrace.SVC().fit(X, np.array(classes)[y % 2])
+    fitted.save_model(tmp_path / "model")
+    assert_array_equal(millrace.load_model(tmp_path / "model").predict(X), fitted.predict(X), strict=True)

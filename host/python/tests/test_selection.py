@@ -80,3 +80,9 @@ def test_ids_are_passed_over_and_inconsistent_rows_select_nothing():
 def test_misuse_is_named(table, selector, words):
     with pytest.raises(ValueError, match=words):
         selector.fit(*table)
+
+
+def test_an_id_in_a_few_rows_of_bytes_is_passed_over():
+    y = np.arange(30) % 2
+    with pytest.warns(UserWarning, match="ID"):
+        assert LAID().fit(np.c_[np.arange(30), y].astype(np.uint8), y).selected_.tolist() == [1]

@@ -62,7 +62,7 @@ impl Levels {
     }
 
     /// Takes the next rows of those columns, whose bytes are their codes. Returns whether they still have so few
-    /// different values that they count as discrete.
+    /// different values that they count as discrete. In very few rows an ID has few too, so those never do.
     ///
     /// # Panics
     /// If the rows are more than are left, of another width, or not each in one piece of memory.
@@ -89,7 +89,7 @@ impl Levels {
                 },
             );
             block.levels() <= MOST_DISCRETE
-        })
+        }) && self.rows > MOST_DISCRETE
     }
 
     /// Each row's code in a column, from the rank that holds it.

@@ -31,6 +31,7 @@ mod predict;
 mod probability;
 mod score;
 mod screen;
+mod shortfall;
 mod solver;
 mod stored;
 mod train;

@@ -3,7 +3,8 @@
 use super::folds::Random;
 use super::forms::Summary;
 use super::kernels::Kernels;
-use super::trainer::{Fit, Shortfall, Trainer};
+use super::shortfall::Shortfall;
+use super::trainer::{Fit, Trainer};
 use super::{Examples, Gram, Kind, Model, Parameters, Split, precomputed};
 use crate::data::{Holding, Origin};
 use crate::device::{Device, Exact, Kernel};

@@ -1,7 +1,5 @@
 //! Fitting a machine to some rows of a data set: a function for each pair of classes, or just one.
 
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
-
 use ndarray::Array2;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -13,6 +11,7 @@ use super::kernels::Kernels;
 use super::machine::{Machine, pairs};
 use super::probability::Calibration;
 use super::screen::Screened;
+use super::shortfall::Shortfall;
 use super::solver::{self, Settings, Solution};
 use super::{Checkpoint, Examples, Gram, Kind, Parameters, linear};
 use crate::data::Holding;
@@ -25,33 +24,6 @@ const MARGIN_TO_GAP: f64 = 10.0;
 
 /// A margin below this share of the kernel's size is zero.
 const LEAST_MARGIN: f64 = 1e-9;
-
-/// How far the problems of a job have fallen short.
-#[derive(Debug, Default)]
-pub(super) struct Shortfall {
-    /// The bits of the largest gap: numbers that are not negative have the order of their bits.
-    gap: AtomicU64,
-    lacked_margin: AtomicBool,
-}
-
-impl Shortfall {
-    fn note(&self, gap: f64) {
-        self.gap.fetch_max(gap.abs().to_bits(), Ordering::Relaxed);
-    }
-
-    fn join(&self, gap: f64, lacked_margin: bool) {
-        self.note(gap);
-        self.lacked_margin.fetch_or(lacked_margin, Ordering::Relaxed);
-    }
-
-    pub fn gap(&self) -> f64 {
-        f64::from_bits(self.gap.load(Ordering::Relaxed))
-    }
-
-    pub fn lacked_margin(&self) -> bool {
-        self.lacked_margin.load(Ordering::Relaxed)
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) struct Trainer<'a> {
@@ -234,7 +206,7 @@ impl<'a> Trainer<'a> {
                 if !self.in_fold {
                     return Err(Error::NoMargin { labels: form.pair });
                 }
-                self.shortfall.lacked_margin.store(true, Ordering::Relaxed);
+                self.shortfall.join(0.0, true);
                 solution.coefficients.fill(0.0);
                 solution.slopes.fill(0.0);
                 break;

@@ -4,9 +4,10 @@ use std::sync::{Mutex, PoisonError};
 
 use super::folds::{Folds, Random};
 use super::machine::pairs;
+use super::shortfall::Shortfall;
 use super::stored::Stored;
 use super::train::with_rows;
-use super::trainer::{Fit, Shortfall, Trainer};
+use super::trainer::{Fit, Trainer};
 use super::{Examples, Gram, Kind, Parameters, Score, Split};
 use crate::device::Device;
 use crate::{Error, Result};

@@ -1,6 +1,5 @@
 //! An array as dense rows, with labels from one of its columns or from another file.
 
-use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 
@@ -9,18 +8,12 @@ use ndarray::Array2;
 use super::batches::RowSource;
 use super::classes::Labeller;
 use super::dataset::{Dense, Features, Places};
-use super::format::Format;
+use super::lists::read_labels;
 use super::plan::Plan;
 use super::stream::Stream;
 use super::{Dataset, InputOptions, Schema};
-use crate::data::table::{Cell, Names, Role, Texts, Values, quoted};
+use crate::data::table::{Names, Texts, Values};
 use crate::{Error, Result, Team};
-
-/// A text file of labels may have this many bytes for each row, and this many more.
-const LABEL_BYTES: u64 = 256;
-const SPARE_BYTES: u64 = 1 << 16;
-
-const LARGEST_WEIGHT: f64 = 1e100;
 
 /// Rows and columns of numbers in a file.
 pub trait Array {
@@ -92,7 +85,7 @@ pub fn plane(axes: &[usize]) -> [usize; 2] {
 /// An array of any number of axes.
 pub fn open_grid<'a>(stream: Stream<'a>) -> Result<Box<dyn Array + Send + 'a>> {
     #[cfg(feature = "hdf5")]
-    if stream.format == Format::Hdf5 {
+    if stream.format == super::format::Format::Hdf5 {
         return super::hdf5::array(stream);
     }
     Ok(Box::new(super::npy::open(stream)?))
@@ -212,11 +205,6 @@ pub fn labels_of(
     }
 }
 
-pub fn read_labels(path: &Path, rows: usize, labeller: &mut Labeller, schema: &mut Schema) -> Result<Vec<f64>> {
-    let (values, places) = column_of(Stream::open(path)?, rows, labeller.role, "label")?;
-    labeller.labels(values, schema).map_err(|error| places.locate(path, error))
-}
-
 /// The `chosen` columns, or all. A value that is not finite is an error about its row.
 fn select<T: Copy + Into<f64>>(array: Array2<T>, chosen: Option<&[usize]>) -> Result<Array2<T>> {
     let array = match chosen {
@@ -229,101 +217,4 @@ fn select<T: Copy + Into<f64>>(array: Array2<T>, chosen: Option<&[usize]>) -> Re
     let Some(((row, at), &value)) = fault.flatten() else { return Ok(array) };
     let column = chosen.map_or(at, |chosen| chosen[at]) + 1;
     Err(Error::Row { row, cause: format!("column {column} is {}, which is not a finite number", value.into()) })
-}
-
-/// Reads a weight for each of `rows` rows, from an array or from text with one on each line.
-pub fn read_weights(path: &Path, rows: usize) -> Result<Vec<f64>> {
-    read_factors(path, rows, "weight", 0.0)
-}
-
-/// The same for the cost of each of `features` features, which is above 0.
-pub fn read_costs(path: &Path, features: usize) -> Result<Vec<f64>> {
-    read_factors(path, features, "cost", 1.0 / LARGEST_WEIGHT)
-}
-
-fn read_factors(path: &Path, rows: usize, noun: &str, least: f64) -> Result<Vec<f64>> {
-    let (values, places) = column_of(Stream::open(path)?, rows, Role::Numbers, noun)?;
-    let weights = match values {
-        Values::Numbers(weights) => weights,
-        Values::Text(texts) => texts.iter().map(|text| text.parse().unwrap_or(f64::NAN)).collect(),
-    };
-    match weights.iter().position(|weight| !(least..=LARGEST_WEIGHT).contains(weight)) {
-        Some(row) => Err(places.locate(
-            path,
-            Error::Row {
-                row,
-                cause: format!("a {noun} must be a number from {} to {LARGEST_WEIGHT:e}", gpoint::GPoint(least)),
-            },
-        )),
-        None => Ok(weights),
-    }
-}
-
-/// The `noun` of each of `rows` rows, from an array or from text with one on each line.
-pub fn column_of(mut stream: Stream, rows: usize, role: Role, noun: &str) -> Result<(Values, Places)> {
-    let path = &stream.path.clone();
-    let miscount =
-        |found: String| Error::input(path, None, format!("{rows} {noun}s are expected, but it holds {found}"));
-    if matches!(stream.format, Format::Npy | Format::Hdf5) {
-        let (mut array, places) = (open_array(stream)?, Places::After(0));
-        if array.shape() != (rows, 1) {
-            return Err(miscount(format!("{} rows of {} values", array.shape().0, array.shape().1)));
-        }
-        let values = match array.strings()? {
-            Some(texts) => Ok(numbers_or_words(texts, role)),
-            None => array.read(0, rows)?.column(0).map(Values::Numbers),
-        };
-        return Ok((values.map_err(|error| places.locate(path, error))?, places));
-    }
-
-    let (mut bytes, limit) = (Vec::new(), rows as u64 * LABEL_BYTES + SPARE_BYTES);
-    if stream.bytes.by_ref().take(limit).read_to_end(&mut bytes).map_err(Error::io(path))? as u64 == limit {
-        return Err(miscount(format!("over {LABEL_BYTES} bytes for each")));
-    }
-    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-    let lines = text.split_terminator(['\n', '\r']).map(|line| line.trim().trim_matches('"'));
-    let lines: Vec<(usize, &str)> = (1..).zip(lines).collect();
-    let mut cells: Vec<_> = lines.iter().copied().filter(|cell| !cell.1.is_empty()).collect();
-    if role == Role::Any && has_gaps(&lines, &cells, rows) {
-        cells = lines;
-    }
-    if let Some(&(line, cell)) = cells.iter().find(|cell| cell.1.contains([',', ';', '\t'])) {
-        return Err(Error::input(path, line, format!("{} is not a single {noun}", quoted(cell))));
-    }
-    // One line too many is a header, if it is a word that no row has.
-    if cells.len() == rows + 1
-        && Cell::read(cells[0].1) == Cell::Word
-        && cells[1..].iter().all(|cell| cell.1 != cells[0].1)
-    {
-        cells.remove(0);
-    }
-    if cells.len() != rows {
-        return Err(miscount(cells.len().to_string()));
-    }
-    let mut texts = Texts::default();
-    cells.iter().for_each(|cell| texts.push(cell.1));
-    Ok((numbers_or_words(texts, role), Places::Lines(cells.iter().map(|cell| cell.0).collect())))
-}
-
-/// Whether the empty ones among `lines` are rows without a value. The others are `filled`.
-fn has_gaps(lines: &[(usize, &str)], filled: &[(usize, &str)], rows: usize) -> bool {
-    let is_word = |cell: &(usize, &str)| Cell::read(cell.1) == Cell::Word;
-    match lines {
-        _ if lines.len() == rows => true,
-        // Words may just as well be followed by an empty line as have a header and a last gap.
-        [first, .., last] if lines.len() == rows + 1 && is_word(first) => {
-            !last.1.is_empty() || filled.len() < rows || !filled[1..].iter().any(is_word)
-        }
-        _ => false,
-    }
-}
-
-fn numbers_or_words(texts: Texts, role: Role) -> Values {
-    let number = |text| match Cell::read(text) {
-        Cell::Number(value, _) if value.is_finite() => Some(value),
-        Cell::Gap => Some(f64::NAN),
-        _ => None,
-    };
-    let numbers: Option<Vec<f64>> = texts.iter().map(number).collect();
-    numbers.filter(|_| role != Role::KnownClasses).map_or(Values::Text(texts), Values::Numbers)
 }

@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::arrays::read_labels;
 use super::classes::Labeller;
 use super::dataset::{Features, Places};
+use super::lists::read_labels;
 use super::{Dataset, InputOptions, Schema, read_table};
 use crate::data::SparseRows;
 use crate::data::table::{TableOptions, Values};

@@ -3,11 +3,12 @@
 use std::io::{Cursor, Read};
 use std::path::Path;
 
-use super::arrays::{column_of, open_grid};
+use super::arrays::open_grid;
 use super::classes::fold;
 use super::columns::table;
 use super::dataset::{Dense, Places};
 use super::format::Format;
+use super::lists::column_of;
 use super::plan::LABEL_NAMES;
 use super::stream::Stream;
 use super::{Schema, envi};

@@ -22,6 +22,7 @@ mod envi;
 mod format;
 #[cfg(feature = "hdf5")]
 mod hdf5;
+mod lists;
 mod map;
 mod npy;
 mod plan;
@@ -34,8 +35,6 @@ mod tables;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-#[doc(hidden)]
-pub use arrays::{read_costs, read_weights};
 pub use batches::Batches;
 #[doc(hidden)]
 pub use bytes::ByteRows;
@@ -46,6 +45,8 @@ pub use columns::{LiveTable, read_table, read_table_from};
 pub use dataset::{Dataset, Schema};
 #[doc(hidden)]
 pub use envi::envi_files;
+#[doc(hidden)]
+pub use lists::{read_costs, read_weights};
 pub use map::read_map;
 pub use scene::{Scene, image_axes};
 #[doc(hidden)]

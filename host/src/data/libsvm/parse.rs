@@ -1,6 +1,7 @@
 //! Lines of text to rows.
 
 use crate::data::SparseRows;
+use crate::data::table::quoted;
 
 #[derive(Debug, Default)]
 pub(crate) struct Parsed {
@@ -143,9 +144,7 @@ fn pair(mut text: &[u8]) -> Option<(u32, f64, &[u8])> {
 
 /// The start of some text from a file, safe to print.
 pub(crate) fn quote(text: &[u8]) -> String {
-    const SHOWN: usize = 40;
-    let shown = String::from_utf8_lossy(&text[..text.len().min(SHOWN)]);
-    format!("\"{}{}\"", shown.escape_debug(), if text.len() > SHOWN { "…" } else { "" })
+    quoted(&String::from_utf8_lossy(text))
 }
 
 fn bad_leading(token: &[u8]) -> String {

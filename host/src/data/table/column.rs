@@ -31,7 +31,8 @@ pub struct Texts {
 }
 
 impl Texts {
-    pub(crate) fn push(&mut self, text: &str) {
+    /// Adds a cell.
+    pub fn push(&mut self, text: &str) {
         self.joined.push_str(text);
         self.ends.push(self.joined.len());
     }

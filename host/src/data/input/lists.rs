@@ -1,0 +1,121 @@
+//! A file with one value for each row or feature: labels, weights or costs.
+
+use std::io::Read;
+use std::path::Path;
+
+use super::Schema;
+use super::arrays::open_array;
+use super::classes::Labeller;
+use super::dataset::Places;
+use super::format::Format;
+use super::stream::Stream;
+use crate::data::table::{Cell, Role, Texts, Values, quoted};
+use crate::{Error, Result};
+
+/// A text file of labels may have this many bytes for each row, and this many more.
+const LABEL_BYTES: u64 = 256;
+const SPARE_BYTES: u64 = 1 << 16;
+
+const LARGEST_WEIGHT: f64 = 1e100;
+
+pub fn read_labels(path: &Path, rows: usize, labeller: &mut Labeller, schema: &mut Schema) -> Result<Vec<f64>> {
+    let (values, places) = column_of(Stream::open(path)?, rows, labeller.role, "label")?;
+    labeller.labels(values, schema).map_err(|error| places.locate(path, error))
+}
+
+/// Reads a weight for each of `rows` rows, from an array or from text with one on each line.
+pub fn read_weights(path: &Path, rows: usize) -> Result<Vec<f64>> {
+    read_factors(path, rows, "weight", 0.0)
+}
+
+/// The same for the cost of each of `features` features, which is above 0.
+pub fn read_costs(path: &Path, features: usize) -> Result<Vec<f64>> {
+    read_factors(path, features, "cost", 1.0 / LARGEST_WEIGHT)
+}
+
+fn read_factors(path: &Path, rows: usize, noun: &str, least: f64) -> Result<Vec<f64>> {
+    let (values, places) = column_of(Stream::open(path)?, rows, Role::Numbers, noun)?;
+    let weights = match values {
+        Values::Numbers(weights) => weights,
+        Values::Text(texts) => texts.iter().map(|text| text.parse().unwrap_or(f64::NAN)).collect(),
+    };
+    match weights.iter().position(|weight| !(least..=LARGEST_WEIGHT).contains(weight)) {
+        Some(row) => Err(places.locate(
+            path,
+            Error::Row {
+                row,
+                cause: format!("a {noun} must be a number from {} to {LARGEST_WEIGHT:e}", gpoint::GPoint(least)),
+            },
+        )),
+        None => Ok(weights),
+    }
+}
+
+/// The `noun` of each of `rows` rows, from an array or from text with one on each line.
+pub fn column_of(mut stream: Stream, rows: usize, role: Role, noun: &str) -> Result<(Values, Places)> {
+    let path = &stream.path.clone();
+    let miscount =
+        |found: String| Error::input(path, None, format!("{rows} {noun}s are expected, but it holds {found}"));
+    if matches!(stream.format, Format::Npy | Format::Hdf5) {
+        let (mut array, places) = (open_array(stream)?, Places::After(0));
+        if array.shape() != (rows, 1) {
+            return Err(miscount(format!("{} rows of {} values", array.shape().0, array.shape().1)));
+        }
+        let values = match array.strings()? {
+            Some(texts) => Ok(numbers_or_words(texts, role)),
+            None => array.read(0, rows)?.column(0).map(Values::Numbers),
+        };
+        return Ok((values.map_err(|error| places.locate(path, error))?, places));
+    }
+
+    let (mut bytes, limit) = (Vec::new(), rows as u64 * LABEL_BYTES + SPARE_BYTES);
+    if stream.bytes.by_ref().take(limit).read_to_end(&mut bytes).map_err(Error::io(path))? as u64 == limit {
+        return Err(miscount(format!("over {LABEL_BYTES} bytes for each")));
+    }
+    let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
+    let lines = text.split_terminator(['\n', '\r']).map(|line| line.trim().trim_matches('"'));
+    let lines: Vec<(usize, &str)> = (1..).zip(lines).collect();
+    let mut cells: Vec<_> = lines.iter().copied().filter(|cell| !cell.1.is_empty()).collect();
+    if role == Role::Any && has_gaps(&lines, &cells, rows) {
+        cells = lines;
+    }
+    if let Some(&(line, cell)) = cells.iter().find(|cell| cell.1.contains([',', ';', '\t'])) {
+        return Err(Error::input(path, line, format!("{} is not a single {noun}", quoted(cell))));
+    }
+    // One line too many is a header, if it is a word that no row has.
+    if cells.len() == rows + 1
+        && Cell::read(cells[0].1) == Cell::Word
+        && cells[1..].iter().all(|cell| cell.1 != cells[0].1)
+    {
+        cells.remove(0);
+    }
+    if cells.len() != rows {
+        return Err(miscount(cells.len().to_string()));
+    }
+    let mut texts = Texts::default();
+    cells.iter().for_each(|cell| texts.push(cell.1));
+    Ok((numbers_or_words(texts, role), Places::Lines(cells.iter().map(|cell| cell.0).collect())))
+}
+
+/// Whether the empty ones among `lines` are rows without a value. The others are `filled`.
+fn has_gaps(lines: &[(usize, &str)], filled: &[(usize, &str)], rows: usize) -> bool {
+    let is_word = |cell: &(usize, &str)| Cell::read(cell.1) == Cell::Word;
+    match lines {
+        _ if lines.len() == rows => true,
+        // Words may just as well be followed by an empty line as have a header and a last gap.
+        [first, .., last] if lines.len() == rows + 1 && is_word(first) => {
+            !last.1.is_empty() || filled.len() < rows || !filled[1..].iter().any(is_word)
+        }
+        _ => false,
+    }
+}
+
+fn numbers_or_words(texts: Texts, role: Role) -> Values {
+    let number = |text| match Cell::read(text) {
+        Cell::Number(value, _) if value.is_finite() => Some(value),
+        Cell::Gap => Some(f64::NAN),
+        _ => None,
+    };
+    let numbers: Option<Vec<f64>> = texts.iter().map(number).collect();
+    numbers.filter(|_| role != Role::KnownClasses).map_or(Values::Text(texts), Values::Numbers)
+}
