@@ -49,7 +49,7 @@ impl Features<'_> {
                 Borrowed::Numbers(rows) => Levels::of(rows, Cutting { settings, keep_ids })?,
                 Borrowed::Bytes(bytes) => {
                     let mut levels = Levels::new(bytes.nrows(), bytes.ncols(), &Team::default())?;
-                    if !levels.push_bytes(bytes) {
+                    if !(levels.suits_bytes() && levels.push_bytes(bytes)) {
                         return Ok(None);
                     }
                     (levels, Treated::default())

@@ -61,8 +61,13 @@ impl Levels {
         self.own.clone()
     }
 
+    /// Whether [`Self::push_bytes`] would notice an ID. In very few rows, one has few values too.
+    pub fn suits_bytes(&self) -> bool {
+        self.rows > MOST_DISCRETE
+    }
+
     /// Takes the next rows of those columns, whose bytes are their codes. Returns whether they still have so few
-    /// different values that they count as discrete. In very few rows an ID has few too, so those never do.
+    /// different values that they count as discrete.
     ///
     /// # Panics
     /// If the rows are more than are left, of another width, or not each in one piece of memory.
@@ -89,7 +94,7 @@ impl Levels {
                 },
             );
             block.levels() <= MOST_DISCRETE
-        }) && self.rows > MOST_DISCRETE
+        })
     }
 
     /// Each row's code in a column, from the rank that holds it.

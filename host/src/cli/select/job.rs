@@ -205,7 +205,8 @@ impl Job {
 /// The data as it is stored, if that is as bytes with few different values.
 fn read_bytes(common: &Common, team: &Team) -> Result<Option<(Levels, ByteRows)>> {
     let Some(mut bytes) = common.input.bytes(&common.data)? else { return Ok(None) };
-    let (mut levels, mut is_discrete) = (Levels::new(bytes.shape().0, bytes.shape().1, team)?, true);
+    let mut levels = Levels::new(bytes.shape().0, bytes.shape().1, team)?;
+    let mut is_discrete = levels.suits_bytes();
     bytes.columns = levels.own();
     let mut batch = bytes.next();
     while is_discrete && let Some(rows) = batch.transpose()? {
