@@ -13,7 +13,7 @@ fn the_lines_and_the_file_are_grid_pys() {
         "-log2c -5,-1,2 -log2g null -t 0 -e 0.000001 -gnuplot null",
     ] {
         let ours = bench.succeed(&format!("grid {flags} heart_scale"));
-        assert_eq!(ours, bench.libsvm(&format!("grid -svmtrain /usr/bin/svm-train {flags} -out theirs heart_scale")));
+        assert_eq!(ours, bench.grid_py(&format!("-svmtrain /usr/bin/svm-train {flags} -out theirs heart_scale")));
         assert_eq!(bench.read("heart_scale.out"), bench.read("theirs"));
     }
 }
@@ -38,7 +38,7 @@ fn links_are_the_tools_that_they_are_named_after() {
     for tool in ["train", "predict", "scale"] {
         std::os::unix::fs::symlink(env!("CARGO_BIN_EXE_millrace"), bench.path(&format!("svm-{tool}"))).unwrap();
     }
-    let through = |program: &str| bench.libsvm(&format!("grid -svmtrain {program} {SMALL} heart_scale"));
+    let through = |program: &str| bench.grid_py(&format!("-svmtrain {program} {SMALL} heart_scale"));
     assert_eq!(through("./svm-train"), through("/usr/bin/svm-train"));
     let script = "./svm-scale -l 0 heart_scale > scaled && ./svm-train -q -w-1 2 scaled && ./svm-predict scaled scaled.model out";
     let output = std::process::Command::new("sh").args(["-c", script]).current_dir(bench.path("")).output().unwrap();

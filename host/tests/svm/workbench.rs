@@ -66,6 +66,13 @@ impl Workbench {
         let mut command = Command::new(format!("svm-{}", words.next().unwrap()));
         stdout_of(command.args(words).current_dir(self.0.path()).output().expect("install the package libsvm-tools"))
     }
+
+    /// Runs LIBSVM's `svm-grid`. Its first line asks for `python`, which a plain Debian lacks.
+    pub fn grid_py(&self, arguments: &str) -> String {
+        let mut command = Command::new("python3");
+        command.arg("/usr/bin/svm-grid").args(arguments.split_whitespace());
+        stdout_of(command.current_dir(self.0.path()).output().expect("install the package python3"))
+    }
 }
 
 fn stdout_of(output: Output) -> String {
